@@ -51,10 +51,24 @@ Json parse_json(std::string_view text) {
   }
 }
 
+Json& Refill::add(std::string_view key) {
+  constexpr size_t kUsualMembers = 8;
+  drop_stale();
+  // Keys are constant, so growing the vector copies every member.
+  if (filled_ == 1) members_.reserve(kUsualMembers);
+  Json& value = members_[std::string(key)];
+  filled_ = std::ssize(members_);
+  return value;
+}
+
 const Json& member(const Json& object, std::string_view key) {
   static const Json null;
-  const auto found = object.find(key);
-  return found == object.end() ? null : *found;
+  const auto* members = object.get_ptr<const Json::object_t*>();
+  if (members == nullptr) return null;
+  for (const auto& [name, value] : *members) {
+    if (name == key) return value;
+  }
+  return null;
 }
 
 std::optional<int64_t> optional_int(const Json& object, std::string_view key) {

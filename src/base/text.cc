@@ -59,7 +59,8 @@ std::string_view trim(std::string_view text) {
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
-  for (const auto part : std::views::split(text, separator)) parts.emplace_back(part);
+  for (size_t start = 0; !text.empty() && start <= text.size(); start += parts.back().size() + 1)
+    parts.push_back(text.substr(start, text.find(separator, start) - start));
   return parts;
 }
 

@@ -11,8 +11,7 @@ namespace {
 
 constexpr size_t kLongestLine = 1 << 20;
 constexpr int kDeepest = 16;
-constexpr size_t kMostMembers = 64;
-constexpr size_t kUsualMembers = 8;
+constexpr ptrdiff_t kMostMembers = 64;
 
 /// Takes ASCII text with whole numbers and the commonest escapes. On anything else, valid or not, each step
 /// returns false, which leaves the verdict and the message to the library.
@@ -25,26 +24,28 @@ class PlainParser {
  private:
   bool value(Json& out, int depth) {
     if (depth > kDeepest) return false;
-    if (take('"')) return string((out = Json::value_t::string).get_ref<std::string&>());
-    if (take('{')) return object((out = Json::value_t::object).get_ref<Json::object_t&>(), depth);
-    if (take('[')) return array((out = Json::value_t::array).get_ref<Json::array_t&>(), depth);
+    if (take('"')) {
+      const auto text = string();
+      if (text) Refill::as<std::string>(out) = *text;
+      return text.has_value();
+    }
+    if (take('{')) return object(Refill(out), depth);
+    if (take('[')) return array(Refill::as<Json::array_t>(out), depth);
     return word("true", true, out) || word("false", false, out) || word("null", nullptr, out) || number(out);
   }
 
-  bool object(Json::object_t& members, int depth) {
+  bool object(Refill members, int depth) {
     if (take('}')) return true;
-    // Keys are constant, so growing the vector would copy every member.
-    members.reserve(depth == 0 ? 1 : kUsualMembers);
     do {
-      std::string key;
-      if (!take('"') || !string(key) || !take(':')) return false;
-      if (members.size() == kMostMembers || members.count(key) > 0) return false;
-      if (!value(members.emplace_back(std::move(key), nullptr).second, depth + 1)) return false;
+      const auto key = take('"') ? string() : std::nullopt;
+      if (!key || !take(':') || members.size() == kMostMembers || !value(members[*key], depth + 1))
+        return false;
     } while (take(','));
     return take('}');
   }
 
   bool array(Json::array_t& items, int depth) {
+    items.clear();
     if (take(']')) return true;
     do {
       if (!value(items.emplace_back(), depth + 1)) return false;
@@ -52,27 +53,36 @@ class PlainParser {
     return take(']');
   }
 
-  bool string(std::string& out) {
-    scratch_.clear();
-    char* const start = grow(scratch_, end_ - at_);
+  /// Valid until the next one.
+  std::optional<std::string_view> string() {
+    const char* at = at_;
+    while (at != end_ && *at != '"' && *at != '\\' && is_plain(*at)) ++at;
+    if (at == end_ || *at != '"') return escaped_string();
+    return std::string_view(std::exchange(at_, at + 1), at);
+  }
+
+  std::optional<std::string_view> escaped_string() {
+    thread_local std::string scratch;
+    scratch.clear();
+    char* const start = grow(scratch, end_ - at_);
     char* next = start;
     for (const char* at = at_; at != end_;) {
       char c = *at++;
       if (c == '"') {
-        out.assign(start, next);
         at_ = at;
-        return true;
+        return std::string_view(start, next);
       }
-      if (static_cast<signed char>(c) < ' ') return false;
+      if (!is_plain(c)) break;
       if (c == '\\') {
-        if (at == end_) return false;
-        c = *at++;
-        if (c != '"' && c != '\\' && c != '/') return false;
+        c = at == end_ ? '\0' : *at++;
+        if (c != '"' && c != '\\' && c != '/') break;
       }
       *next++ = c;
     }
-    return false;
+    return std::nullopt;
   }
+
+  static bool is_plain(char c) { return static_cast<signed char>(c) >= ' '; }
 
   /// A fraction or an exponent is left unread, so the caller fails on it.
   bool number(Json& out) {
@@ -80,7 +90,7 @@ class PlainParser {
     const auto [end, error] = std::from_chars(at_, end_, number);
     if (error != std::errc() || (*at_ == '0' && end - at_ > 1)) return false;
     at_ = end;
-    out = number;
+    Refill::as<Json::number_unsigned_t>(out) = number;
     return true;
   }
 
@@ -105,15 +115,12 @@ class PlainParser {
 
   const char* at_;
   const char* end_;
-  std::string scratch_;
 };
 
 }  // namespace
 
-Json parse_action(std::string_view line) {
-  Json action;
+void parse_action(std::string_view line, Json& action) {
   if (line.size() > kLongestLine || !PlainParser(line).parse(action)) action = parse_json(line);
-  return action;
 }
 
 }  // namespace dredge::delta

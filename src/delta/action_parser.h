@@ -6,7 +6,8 @@
 
 namespace dredge::delta {
 
-/// Gives what `parse_json` gives, and several times as fast for the JSON that a log usually holds.
-Json parse_action(std::string_view line);
+/// Leaves in `action` what `parse_json` gives. It is several times as fast for the JSON that a log usually
+/// holds, and faster still if `action` held one of the same kind.
+void parse_action(std::string_view line, Json& action);
 
 }  // namespace dredge::delta

@@ -67,8 +67,9 @@ std::string doubt_about_end(const Head& head, const LogListing& listing) {
   const std::string location = log.path(checksum_name(version));
   const Json checksum = log.read_note(checksum_name(version));
   const Json& stated = member(checksum, "numFiles");
-  const int64_t live = std::ranges::count_if(head.snapshot().entries(), &FileEntry::live);
-  if (!stated.is_number_integer() || stated == live) return "";
+  if (!stated.is_number_integer()) return "";
+  const int64_t live = head.snapshot().live_count();
+  if (stated == live) return "";
   return fmt::format("the log has {}, but the checksum {} says {}", counted(live, "live file"), location,
                      stated.dump());
 }

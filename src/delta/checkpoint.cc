@@ -37,7 +37,7 @@ std::optional<Contents> count_actions(const Log& log, const Checkpoint& checkpoi
 Contents check_and_hint(const Head& head, const Checkpoint& checkpoint) {
   const Log& log = head.log();
   const auto contents = count_actions(log, checkpoint);
-  const int64_t live = std::ranges::count_if(head.snapshot().entries(), &FileEntry::live);
+  const int64_t live = head.snapshot().live_count();
   if (!contents || contents->adds != live) {
     damaged("{}: the checkpoint does not hold the {} of its version; delete it and run again",
             log.path(checkpoint.names.front()), counted(live, "file"));

@@ -137,7 +137,7 @@ class Encoder {
       if (action.kind == "add") complete_add(action.body);
       if (action.kind == "metaData") complete_metadata(action.body);
       if (action.kind == "protocol") complete_protocol(action.body);
-      write(action.kind, std::move(action.body));
+      write(action.kind, action.body);
     });
     write_transactions();
     for (const auto& [domain, configuration] : snapshot.domains()) {
@@ -147,11 +147,7 @@ class Encoder {
   }
 
  private:
-  void write(std::string_view kind, Json body) {
-    Json record;
-    record[kind] = std::move(body);
-    writer_.add(record);
-  }
+  void write(std::string_view kind, const Json& body) { writer_.add(kind, body); }
 
   /// A writer may stamp a tombstone long before it commits, or not at all.
   bool has_expired(const Action& remove) {

@@ -1,6 +1,9 @@
 #include "delta/commit.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/json.h"
 #include "base/random.h"
@@ -58,16 +61,19 @@ class Attempt {
   }
 
   void remove(const FileEntry& file) {
-    Json action = {{"path", file.path},
-                   {"deletionTimestamp", to_millis(now_)},
-                   {"dataChange", changes_data_},
-                   {"extendedFileMetadata", true},
-                   {"partitionValues", to_json(*file.partition)},
-                   {"size", file.size}};
-    if (file.vector) action["deletionVector"] = file.vector->to_json();
-    if (file.base_row_id) action["baseRowId"] = *file.base_row_id;
-    if (file.row_commit_version) action["defaultRowCommitVersion"] = *file.row_commit_version;
-    actions_ += line("remove", std::move(action));
+    // A commit may hold a hundred thousand of these, so they are written without building a document.
+    const auto [partition, is_new] = partition_texts_.try_emplace(file.partition);
+    if (is_new) partition->second = to_json(*file.partition).dump();
+    const auto out = std::back_inserter(actions_);
+    fmt::format_to(out,
+                   R"({{"remove":{{"path":{},"deletionTimestamp":{},"dataChange":{},)"
+                   R"("extendedFileMetadata":true,"partitionValues":{},"size":{})",
+                   Json(file.path).dump(), to_millis(now_), changes_data_, partition->second, file.size);
+    if (file.vector) fmt::format_to(out, R"(,"deletionVector":{})", file.vector->to_json().dump());
+    if (file.base_row_id) fmt::format_to(out, R"(,"baseRowId":{})", *file.base_row_id);
+    if (file.row_commit_version)
+      fmt::format_to(out, R"(,"defaultRowCommitVersion":{})", *file.row_commit_version);
+    actions_ += "}}\n";
     removed_.add(file.size);
   }
 
@@ -151,6 +157,7 @@ class Attempt {
   Json row_tracking_;
   int64_t next_row_id_ = 0;
   std::string actions_;
+  std::unordered_map<const PartitionValues*, std::string> partition_texts_;
   Tally added_;
   Tally removed_;
 };
@@ -226,10 +233,7 @@ class Optimize final : public Rewrite {
 
 /// The snapshot's whole `metaData` action, with the schema and the properties of `next`.
 Json metadata_action(const Head& head, const Metadata& next) {
-  Json body;
-  head.snapshot().recall_actions(head.log(), [&](const Action& action) {
-    if (action.kind == "metaData") body = std::move(action.body);
-  });
+  Json body = head.snapshot().metadata_action();
   body["schemaString"] = next.schema_string;
   body["configuration"] = next.configuration;
   return body;

@@ -69,7 +69,8 @@ class Stocktaking {
   void load(int64_t version) {
     const Snapshot snapshot = Snapshot::load(log_, listing_, version);
     for (const FileEntry* file : snapshot.live_files())
-      live_[text_of(*file)] = {version, files_of(file->path, file->size, file->rows, file->vector.get())};
+      live_[text_of(FileKey(*file))] = {version,
+                                        files_of(file->path, file->size, file->rows, file->vector.get())};
   }
 
   bool try_to_apply(int64_t first, int64_t last) {

@@ -20,6 +20,7 @@ namespace {
 constexpr int64_t kCommitsAtOnce = 128;
 constexpr int64_t kSmallCommitBytes = 32 * kKiB;
 constexpr int64_t kChunkBytes = kMiB;
+constexpr size_t kLinesInTask = 128;
 constexpr int64_t kLongestLineBytes = 256 * kMiB;
 
 /// Reads a file in pieces that end where a line does.
@@ -54,16 +55,19 @@ class LineChunks {
   size_t consumed_ = 0;
 };
 
-using RecordVisitor = std::function<void(Json&&)>;
+using RecordVisitor = std::function<void(Json&)>;
 
 void read_lines(const Workers& workers, const InputFile& file, const RecordVisitor& visit) {
   LineChunks chunks(file, kChunkBytes);
   auto lines = chunks.next();
   if (lines.empty()) damaged("the file is empty; restore it from a backup");
-  for (; !lines.empty(); lines = chunks.next()) {
-    std::vector<Json> records(lines.size());
-    workers.for_each("", lines.size(), [&](size_t i) { records[i] = parse_action(lines[i]); });
-    for (Json& record : records) visit(std::move(record));
+  for (std::vector<Json> records; !lines.empty(); lines = chunks.next()) {
+    records.resize(std::max(records.size(), lines.size()));
+    workers.for_each("", (lines.size() + kLinesInTask - 1) / kLinesInTask, [&](size_t task) {
+      for (size_t i = task * kLinesInTask; i < std::min(lines.size(), (task + 1) * kLinesInTask); ++i)
+        parse_action(lines[i], records[i]);
+    });
+    for (Json& record : std::span(records).first(lines.size())) visit(record);
   }
 }
 
@@ -100,12 +104,12 @@ void read_checkpoint_file(const Context& context, const std::string& location,
   about(location, [&] {
     const auto file = context.store.open(location);
     if (location.ends_with(".json")) {
-      read_lines(context.workers, *file, [&](Json&& record) { visit_record(record, std::nullopt, visit); });
+      read_lines(context.workers, *file, [&](Json& record) { visit_record(record, std::nullopt, visit); });
       return;
     }
     const Schema schema = parquet::read_schema(*file);
     const Field* parsed_type = find_field(schema, "add.stats_parsed");
-    parquet::read_records(*file, wanted, [&](Json&& record) {
+    parquet::read_records(*file, wanted, [&](Json& record) {
       if (parsed_type != nullptr) respell_parsed_statistics(record, *parsed_type);
       visit_record(record, std::nullopt, visit);
     });
@@ -141,7 +145,7 @@ void Log::read_commits(int64_t first, int64_t last, const ActionVisitor& visit) 
       about(location, [&] {
         const auto file = store().open(location);
         if (file->size() > kSmallCommitBytes) return;
-        read_lines(Workers(), *file, [&](Json&& record) { parsed[i].push_back(std::move(record)); });
+        read_lines(Workers(), *file, [&](Json& record) { parsed[i].push_back(std::move(record)); });
       });
     });
     for (int64_t version = start; std::vector<Json>& records : parsed) {
@@ -150,7 +154,7 @@ void Log::read_commits(int64_t first, int64_t last, const ActionVisitor& visit) 
         for (Json& record : records) visit_record(record, version, visit);
         if (!records.empty()) return;
         read_lines(workers, *store().open(location),
-                   [&](Json&& record) { visit_record(record, version, visit); });
+                   [&](Json& record) { visit_record(record, version, visit); });
       });
       ++version;
     }
@@ -209,7 +213,8 @@ std::optional<Timestamp> Log::stated_time(int64_t version) const {
     LineChunks chunks(*file, kSmallCommitBytes);
     for (auto lines = chunks.next(); !lines.empty(); lines = chunks.next()) {
       for (const std::string_view line : lines) {
-        const Json record = parse_action(line);
+        Json record;
+        parse_action(line, record);
         const Json& info = member(record, "commitInfo");
         if (!info.is_null()) return optional_int(info, "inCommitTimestamp").transform(from_millis);
       }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/bytes.h"
 #include "base/json.h"
 #include "delta/definition.h"
 #include "delta/statistics.h"
@@ -52,9 +53,8 @@ FileKey key_of(const Json& action) {
           vector_of(action).transform(&VectorDescriptor::unique_id).value_or("")};
 }
 
-size_t Snapshot::Hash::operator()(const FileKey& key) const {
-  const std::hash<std::string_view> hash;
-  return hash(key.path) ^ hash(key.vector_id);
+std::optional<size_t> Snapshot::Part::place_of(const FileKey& key, size_t hash) const {
+  return index.find(hash, [&](size_t place) { return FileKey(entries[place]) == key; });
 }
 
 /// Deals file actions out to their parts in the order of the log, and reconciles the parts in parallel.
@@ -68,43 +68,45 @@ class Snapshot::Replay {
         queues_(snapshot.parts_.size()) {}
 
   void add(FileEntry entry) {
-    const size_t part = snapshot_.part_of(entry);
-    queues_[part].push_back(std::move(entry));
+    const size_t hash = FileKey(entry).hash();
+    queues_[snapshot_.part_of(hash)].emplace_back(hash, std::move(entry));
     ++waiting_;
     if (waiting_ == kMostWaitingActions) flush();
   }
 
   void flush() {
     workers_.at_most(waiting_ / kActionsPerThread).for_each("", queues_.size(), [&](size_t part) {
-      for (FileEntry& entry : queues_[part]) reconcile(snapshot_.parts_[part], std::move(entry));
+      for (auto& [hash, entry] : queues_[part]) reconcile(snapshot_.parts_[part], hash, std::move(entry));
       queues_[part].clear();
     });
     waiting_ = 0;
   }
 
  private:
-  void reconcile(Part& part, FileEntry entry) const {
-    if (const auto older = part.find(entry); older != part.end()) {
+  void reconcile(Part& part, size_t hash, FileEntry entry) const {
+    const auto place = part.place_of(FileKey(entry), hash);
+    if (!place) {
+      part.index.add(hash, part.entries.size());
+      part.entries.push_back(std::move(entry));
+    } else if (!is_checkpoint_ || !part.entries[*place].live) {
       // The rows of a checkpoint have no order, so there a tombstone cannot overrule an add.
-      if (is_checkpoint_ && older->live) return;
-      part.erase(older);
+      part.entries[*place] = std::move(entry);
     }
-    part.insert(std::move(entry));
   }
 
   Snapshot& snapshot_;
   Workers workers_;
   bool is_checkpoint_;
-  std::vector<std::vector<FileEntry>> queues_;
+  std::vector<std::vector<std::pair<size_t, FileEntry>>> queues_;
   int64_t waiting_ = 0;
 };
 
 Snapshot::Snapshot(const Log& log)
     : parts_(std::min(count_of(log.context().conf, setting::kSnapshotPartitions), kMostParts)) {}
 
-size_t Snapshot::part_of(const FileKey& key) const {
+size_t Snapshot::part_of(size_t hash) const {
   // The upper half, so that the choice of a part says nothing about the bucket within it.
-  return (Hash()(key) >> 32) % parts_.size();
+  return (hash >> 32) % parts_.size();
 }
 
 Snapshot Snapshot::load(const Log& log, const LogListing& listing, int64_t version) {
@@ -156,14 +158,18 @@ void Snapshot::advance(const Log& log, int64_t version) {
 void Snapshot::apply(const Action& action, Replay& replay) {
   const Json& body = action.body;
   if (is_file_action(action)) {
+    if (action.commit && (commits_.empty() || commits_.rbegin()->second != action.commit))
+      commits_.emplace_hint(commits_.end(), file_actions_, *action.commit);
     replay.add(parse_file(action));
   } else if (action.kind == "txn") {
     transactions_[required_string(body, "appId")] = {required_int(body, "version"),
                                                      optional_int(body, "lastUpdated")};
   } else if (action.kind == "protocol") {
     protocol_ = parse_protocol(body);
+    protocol_action_ = std::make_shared<Json>(body);
   } else if (action.kind == "metaData") {
     metadata_ = parse_metadata(body);
+    metadata_action_ = std::make_shared<Json>(body);
   } else if (action.kind == "domainMetadata" && member(body, "removed") == true) {
     domains_.erase(required_string(body, "domain"));
   } else if (action.kind == "domainMetadata") {
@@ -182,7 +188,7 @@ FileEntry Snapshot::parse_file(const Action& action) {
     entry.rows = recorded_rows(body);
     entry.base_row_id = optional_int(body, "baseRowId");
     entry.row_commit_version = optional_int(body, "defaultRowCommitVersion");
-    entry.partition = &*partitions_.insert(parse_partition_values(body)).first;
+    entry.partition = share_partition(body);
     const std::string provider = optional_string(body, "clusteringProvider");
     entry.clustered_by_another = !provider.empty() && provider != kClusteringProvider;
   } else {
@@ -191,44 +197,68 @@ FileEntry Snapshot::parse_file(const Action& action) {
   return entry;
 }
 
+const PartitionValues* Snapshot::share_partition(const Json& add) {
+  std::string key;
+  for (const auto& [name, value] : member(add, "partitionValues").items()) {
+    append_varint(key, name.size());
+    key += name;
+    const std::string_view text = value.is_null() ? std::string_view() : value.get_ref<const std::string&>();
+    append_varint(key, value.is_null() ? 0 : text.size() + 1);
+    key += text;
+  }
+  auto known = partitions_.find(key);
+  if (known == partitions_.end()) known = partitions_.emplace(key, parse_partition_values(add)).first;
+  return &known->second;
+}
+
 void Snapshot::recall_actions(const Log& log, const ActionVisitor& visit) const {
-  int64_t ordinal = 0;
-  int64_t found = 0;
-  Json protocol;
-  Json metadata;
-  const auto sift = [&](const Action& action) {
-    if (action.kind == "protocol") protocol = std::move(action.body);
-    if (action.kind == "metaData") metadata = std::move(action.body);
-    if (!is_file_action(action)) return;
-    const FileEntry* entry = find(key_of(action.body));
-    const int64_t place = ordinal++;
-    if (entry == nullptr || entry->ordinal != place || entry->live != (action.kind == "add")) return;
-    ++found;
-    visit(action);
-  };
-  if (base_) log.read_checkpoint(*base_, Detail::statistics, sift);
-  log.read_commits(base_ ? base_->version + 1 : 0, version_, sift);
-  if (found != std::ranges::distance(entries()) || protocol.is_null() || metadata.is_null()) {
+  // The action at each place in the replay, unless a later one overruled it.
+  std::vector<const FileEntry*> standing(file_actions_);
+  for (const FileEntry& entry : entries()) standing[entry.ordinal] = &entry;
+  // After a compaction none of the checkpoint and the older commits stands.
+  const auto first = std::ranges::find_if(standing, std::identity()) - standing.begin();
+  const auto next_commit = commits_.upper_bound(first);
+  const bool needs_base = next_commit == commits_.begin();
+
+  int64_t ordinal = needs_base ? 0 : std::prev(next_commit)->first;
+  const auto replaced = [&] {
     fail(ErrorKind::conflict, "{}: a file of the log was replaced while it was read; run again",
          log.folder());
-  }
+  };
+  const auto sift = [&](const Action& action) {
+    if (!is_file_action(action)) return;
+    if (ordinal == file_actions_) replaced();
+    const FileEntry* entry = standing[ordinal++];
+    if (entry == nullptr) return;
+    if (key_of(action.body) != FileKey(*entry) || entry->live != (action.kind == "add")) replaced();
+    visit(action);
+  };
+  if (needs_base && base_) log.read_checkpoint(*base_, Detail::statistics, sift);
+  if (!commits_.empty())
+    log.read_commits((needs_base ? next_commit : std::prev(next_commit))->second, version_, sift);
+  if (ordinal != file_actions_) replaced();
+  Json protocol = *protocol_action_;
+  Json metadata = *metadata_action_;
   visit({.kind = "protocol", .body = protocol});
   visit({.kind = "metaData", .body = metadata});
 }
 
+int64_t Snapshot::live_count() const { return std::ranges::count_if(entries(), &FileEntry::live); }
+
 std::vector<const FileEntry*> Snapshot::live_files() const {
-  std::vector<const FileEntry*> files;
+  std::vector<std::pair<int64_t, const FileEntry*>> files;
   for (const FileEntry& entry : entries()) {
-    if (entry.live) files.push_back(&entry);
+    if (entry.live) files.emplace_back(entry.ordinal, &entry);
   }
-  std::ranges::sort(files, {}, &FileEntry::ordinal);
-  return files;
+  std::ranges::sort(files);
+  return std::ranges::to<std::vector>(std::views::values(files));
 }
 
 const FileEntry* Snapshot::find(const FileKey& key) const {
-  const Part& part = parts_[part_of(key)];
-  const auto found = part.find(key);
-  return found == part.end() ? nullptr : &*found;
+  const size_t hash = key.hash();
+  const Part& part = parts_[part_of(hash)];
+  const auto place = part.place_of(key, hash);
+  return place ? &part.entries[*place] : nullptr;
 }
 
 }  // namespace dredge::delta

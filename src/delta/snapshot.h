@@ -1,14 +1,15 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
 #include <ranges>
-#include <set>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
+#include "base/flat_index.h"
 #include "delta/deletion_vector.h"
 #include "delta/log.h"
 #include "delta/protocol.h"
@@ -55,11 +56,12 @@ struct FileEntry {
 /// The identity of a logical file.
 struct FileKey {
   FileKey(std::string_view logged_path, std::string unique_id);
-  FileKey(const FileEntry& entry);  // NOLINT(google-explicit-constructor): lets a set of entries find by key.
+  explicit FileKey(const FileEntry& entry);
 
   std::string_view path;
   std::string vector_id;
 
+  [[nodiscard]] size_t hash() const { return hash_of(path) ^ hash_of(vector_id); }
   bool operator==(const FileKey&) const = default;
 };
 
@@ -95,12 +97,17 @@ class Snapshot {
   [[nodiscard]] int64_t live_files_in_base() const { return live_files_in_base_; }
   [[nodiscard]] const Protocol& protocol() const { return *protocol_; }
   [[nodiscard]] const Metadata& metadata() const { return *metadata_; }
+  /// With the members that dredge does not know.
+  [[nodiscard]] const Json& metadata_action() const { return *metadata_action_; }
   [[nodiscard]] const std::map<std::string, Transaction>& transactions() const { return transactions_; }
   /// The configuration of each domain that is not removed.
   [[nodiscard]] const std::map<std::string, std::string>& domains() const { return domains_; }
 
   /// Live files and tombstones, in no order.
-  [[nodiscard]] auto entries() const { return parts_ | std::views::join; }
+  [[nodiscard]] auto entries() const {
+    return parts_ | std::views::transform(&Part::entries) | std::views::join;
+  }
+  [[nodiscard]] int64_t live_count() const;
   /// How many parts the replay is split into, by `snapshotPartitions`.
   [[nodiscard]] int64_t part_count() const { return std::ssize(parts_); }
   /// Oldest first.
@@ -108,34 +115,36 @@ class Snapshot {
   [[nodiscard]] const FileEntry* find(const FileKey& key) const;
 
  private:
-  struct Hash {
-    using is_transparent = void;
-    size_t operator()(const FileKey& key) const;
-  };
-  struct Equal {
-    using is_transparent = void;
-    bool operator()(const FileKey& a, const FileKey& b) const { return a == b; }
-  };
+  struct Part {
+    std::deque<FileEntry> entries;
+    FlatIndex index;
 
-  using Part = std::unordered_set<FileEntry, Hash, Equal>;
+    [[nodiscard]] std::optional<size_t> place_of(const FileKey& key, size_t hash) const;
+  };
   class Replay;
 
   explicit Snapshot(const Log& log);
   /// All actions on one file belong to one part, so that parts can be replayed at once.
-  [[nodiscard]] size_t part_of(const FileKey& key) const;
+  [[nodiscard]] size_t part_of(size_t hash) const;
   void apply(const Action& action, Replay& replay);
   FileEntry parse_file(const Action& action);
+  const PartitionValues* share_partition(const Json& add);
 
   int64_t version_ = -1;
   std::optional<Checkpoint> base_;
   int64_t live_files_in_base_ = 0;
   int64_t file_actions_ = 0;
+  /// The commits that have file actions, by the ordinal of their first.
+  std::map<int64_t, int64_t> commits_;
+  std::shared_ptr<const Json> protocol_action_;
+  std::shared_ptr<const Json> metadata_action_;
   std::optional<Protocol> protocol_;
   std::optional<Metadata> metadata_;
   std::map<std::string, Transaction> transactions_;
   std::map<std::string, std::string> domains_;
   std::vector<Part> parts_;
-  std::set<PartitionValues> partitions_;
+  /// By their names and values in a row, which is quicker to find.
+  std::unordered_map<std::string, PartitionValues> partitions_;
 };
 
 }  // namespace dredge::delta

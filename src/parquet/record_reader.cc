@@ -34,7 +34,6 @@ bool prune(std::vector<Field>& fields, const std::string& prefix, const ColumnFi
 }
 
 Json to_json(const Type& type, std::string_view bytes) {
-  if (type.kind >= TypeKind::string) return bytes;
   const Value value = decode_value(type, bytes);
   if (type.kind == TypeKind::decimal) return format_value(type, value);
   if (type.kind == TypeKind::boolean) return std::get<int64_t>(value) != 0;
@@ -49,63 +48,87 @@ class Assembler {
     for (const Column& column : batch.columns) values_.push_back(column.values.data());
   }
 
-  Json next_row(const Schema& schema) {
+  void next_row(const Schema& schema, Json& out) {
     leaf_ = 0;
-    return members(schema.fields, 0, 0, 0);
+    members(schema.fields, {}, out);
   }
 
  private:
-  Json members(std::span<const Field> fields, size_t depth, int def, int rep) {
-    Json object = Json::object();
+  /// How deep a field lies, and its parent's levels.
+  struct Place {
+    size_t depth = 0;
+    int def = 0;
+    int rep = 0;
+  };
+
+  void members(std::span<const Field> fields, Place place, Json& out) {
+    Refill object(out);
     for (const Field& field : fields) {
-      Json member = value(field, depth, def, rep);
-      if (!member.is_null()) object[field.name] = std::move(member);
+      is_null(field, place) ? skip(field, place) : value(field, place, object[field.name]);
     }
-    return object;
   }
 
-  /// `def` and `rep` are the parent's levels. Moves `leaf_` past the field's leaves.
-  Json value(const Field& field, size_t depth, int def, int rep) {
-    if (!field.required && next_def() <= def++) return skip(field, depth, nullptr);
-    if (field.type.kind == TypeKind::list || field.type.kind == TypeKind::map) {
-      return collection(field, depth, def, rep + 1);
+  [[nodiscard]] bool is_null(const Field& field, Place place) const {
+    return !field.required && next_def() <= place.def;
+  }
+
+  /// Moves `leaf_` past the field's leaves.
+  void value(const Field& field, Place place, Json& out) {
+    if (is_null(field, place)) {
+      out = nullptr;
+      return skip(field, place);
     }
-    if (field.type.is_nested()) return members(field.children, depth + 1, def, rep);
+    place.def += field.required ? 0 : 1;
+    if (field.type.kind == TypeKind::list || field.type.kind == TypeKind::map)
+      return collection(field, place, out);
+    if (field.type.is_nested()) return members(field.children, {place.depth + 1, place.def, place.rep}, out);
     if (next_def() != leaves_[leaf_].max_def) disagree();
     ++entries_[leaf_];
     const std::string_view bytes = take_value(values_[leaf_], leaves_[leaf_].width);
     ++leaf_;
-    return to_json(field.type, bytes);
+    if (field.type.kind >= TypeKind::string) {
+      Refill::as<std::string>(out) = bytes;
+    } else {
+      out = to_json(field.type, bytes);
+    }
   }
 
-  Json collection(const Field& field, size_t depth, int def, int rep) {
-    const bool is_list = field.type.kind == TypeKind::list;
-    Json items = is_list ? Json::array() : Json::object();
-    if (next_def() <= def) return skip(field, depth, std::move(items));
+  void collection(const Field& field, Place place, Json& out) {
+    if (field.type.kind == TypeKind::list) {
+      auto& items = Refill::as<Json::array_t>(out);
+      items.clear();
+      return for_each_item(field, place,
+                           [&](Place at) { value(field.children.front(), at, items.emplace_back()); });
+    }
+    Refill items(out);
+    for_each_item(field, place, [&](Place at) {
+      Json key;
+      value(field.children.front(), at, key);
+      value(field.children.back(), at,
+            items[key.is_string() ? key.get_ref<const std::string&>() : key.dump()]);
+    });
+  }
+
+  template <typename Read>
+  void for_each_item(const Field& field, Place place, Read read) {
+    if (next_def() <= place.def) return skip(field, place);
+    const Place inside{place.depth + 1, place.def + 1, place.rep + 1};
     const size_t first = leaf_;
     const std::vector<uint8_t>& reps = batch_.columns[first].reps;
-    for (bool more = true; more; more = entries_[first] < reps.size() && reps[entries_[first]] == rep) {
+    do {
       leaf_ = first;
-      Json item = value(field.children.front(), depth + 1, def + 1, rep);
-      if (is_list) {
-        items.push_back(std::move(item));
-      } else {
-        items[item.is_string() ? item.get<std::string>() : item.dump()] =
-            value(field.children.back(), depth + 1, def + 1, rep);
-      }
-    }
-    return items;
+      read(inside);
+    } while (entries_[first] < reps.size() && reps[entries_[first]] == inside.rep);
   }
 
   /// A null or empty field has one entry in each of its leaves.
-  Json skip(const Field& field, size_t depth, Json result) {
-    for (;
-         leaf_ < leaves_.size() && leaves_[leaf_].path.size() > depth && leaves_[leaf_].path[depth] == &field;
+  void skip(const Field& field, Place place) {
+    for (; leaf_ < leaves_.size() && leaves_[leaf_].path.size() > place.depth &&
+           leaves_[leaf_].path[place.depth] == &field;
          ++leaf_) {
       if (next_def() == leaves_[leaf_].max_def) disagree();
       ++entries_[leaf_];
     }
-    return result;
   }
 
   [[nodiscard]] int next_def() const {
@@ -125,14 +148,18 @@ class Assembler {
 }  // namespace
 
 void read_records(const InputFile& file, const ColumnFilter& wanted,
-                  const std::function<void(Json&&)>& visit) {
+                  const std::function<void(Json&)>& visit) {
   const FileReader reader(file);
   Schema schema = reader.schema()->schema;
   prune(schema.fields, {}, wanted);
   const std::vector<Leaf> leaves = leaves_of(schema);
+  Json record;
   read_batches(reader, schema, [&](const Batch& batch) {
     Assembler rows(leaves, batch);
-    for (int64_t i = 0; i < batch.rows; ++i) visit(rows.next_row(schema));
+    for (int64_t i = 0; i < batch.rows; ++i) {
+      rows.next_row(schema, record);
+      visit(record);
+    }
     return true;
   });
 }

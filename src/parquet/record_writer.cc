@@ -87,6 +87,12 @@ void RecordWriter::add(const Json& record) {
   state_->shredder.end_row();
 }
 
+void RecordWriter::add(std::string_view name, const Json& value) {
+  for (const Slot& slot : state_->shredder.root().children())
+    slot.field().name == name ? put(slot, 0, value) : slot.put_null(0);
+  state_->shredder.end_row();
+}
+
 std::string RecordWriter::finish() {
   state_->shredder.flush();
   state_->writer.finish();

@@ -20,9 +20,9 @@ namespace dredge::parquet {
 /// Takes a column's path from the top, with dots between names, such as `add.stats`.
 using ColumnFilter = std::function<bool(std::string_view path)>;
 
-/// Reads the fields for which, and for whose parents, `wanted` is true.
-void read_records(const InputFile& file, const ColumnFilter& wanted,
-                  const std::function<void(Json&&)>& visit);
+/// Reads the fields for which, and for whose parents, `wanted` is true. The visitor may take the record,
+/// but one that it leaves saves allocating the next.
+void read_records(const InputFile& file, const ColumnFilter& wanted, const std::function<void(Json&)>& visit);
 
 class RecordWriter {
  public:
@@ -31,6 +31,8 @@ class RecordWriter {
   ~RecordWriter();
 
   void add(const Json& record);
+  /// A record with just this member.
+  void add(std::string_view name, const Json& value);
   /// The whole file.
   std::string finish();
 

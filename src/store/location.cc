@@ -21,10 +21,11 @@ std::string plain_spelling(std::string_view location) {
 }  // namespace
 
 std::string_view scheme_of(std::string_view location) {
-  const auto* end = std::ranges::find_if_not(
-      location, [](unsigned char c) { return std::isalnum(c) != 0 || c == '+' || c == '-' || c == '.'; });
-  const std::string_view scheme(location.begin(), end);
-  return location.substr(scheme.size()).starts_with(":/") ? scheme : std::string_view();
+  const std::string_view scheme = location.substr(0, location.find(':'));
+  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '+' || c == '-' || c == '.'; };
+  return location.substr(scheme.size()).starts_with(":/") && std::ranges::all_of(scheme, fits)
+             ? scheme
+             : std::string_view();
 }
 
 std::optional<std::string_view> local_path(std::string_view location) {
@@ -40,7 +41,11 @@ std::optional<std::string_view> local_path(std::string_view location) {
 
 std::string join(std::string_view folder, std::string_view name) {
   if (folder.empty() || name.empty()) return std::string(folder).append(name);
-  return std::string(without_final_slashes(folder)).append("/").append(name);
+  folder = without_final_slashes(folder);
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path.append(folder).append("/").append(name);
+  return path;
 }
 
 std::string_view parent_of(std::string_view location) {

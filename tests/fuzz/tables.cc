@@ -27,11 +27,12 @@ void use_table(MemoryStore& store) {
 }
 
 void log_entry(std::string_view input) {
+  Json fast;
   for (const std::string_view line : split(input, '\n')) {
-    Json fast;
     Json plain;
-    require(attempt([&] { fast = delta::parse_action(line); }) == attempt([&] { plain = parse_json(line); }));
-    require(fast == plain);
+    const auto outcome = attempt([&] { plain = parse_json(line); });
+    require(attempt([&] { delta::parse_action(line, fast); }) == outcome);
+    require(!outcome || fast == plain);
   }
   MemoryStore store;
   store.files["/t/_delta_log/00000000000000000000.json"] = input;

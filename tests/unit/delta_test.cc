@@ -48,6 +48,12 @@ TEST(DeltaActions, the_fast_parser_agrees_with_the_library_on_any_text) {
   const std::string line =
       R"({"add":{"a":"x\\y\/","b": [true,false,null,[],{}],"c":18446744073709551615,"d":10,"e":"{\"n\":0}"}})";
   const std::string symbols = "{}[]\",:\\ \t\r0-.eaun\x7f\xc3";
+  // Each is parsed over the one before.
+  Json action;
+  const auto parse_over = [&](const std::string& text) {
+    parse_action(text, action);
+    return action;
+  };
   std::mt19937 random(1);
   for (int round = 0; round < 3000; ++round) {
     std::string text = line;
@@ -55,7 +61,7 @@ TEST(DeltaActions, the_fast_parser_agrees_with_the_library_on_any_text) {
       text.replace(random() % text.size(), random() % 2, random() % 2, symbols[random() % symbols.size()]);
     }
     if (round % 10 == 9) text.resize(random() % text.size());
-    ASSERT_EQ(outcome(parse_action, text), outcome(parse_json, text)) << text;
+    ASSERT_EQ(outcome(parse_over, text), outcome(parse_json, text)) << text;
   }
 }
 
@@ -156,6 +162,28 @@ TEST_F(DeltaTable, row_ids_are_assigned_again_on_each_attempt) {
   EXPECT_THAT(commit, HasSubstr(R"("baseRowId":100,"defaultRowCommitVersion":5)"));
   EXPECT_THAT(commit, HasSubstr(R"("baseRowId":105,"defaultRowCommitVersion":5)"));
   EXPECT_THAT(commit, HasSubstr(R"(\"rowIdHighWaterMark\":109)"));
+}
+
+TEST_F(DeltaTable, a_checkpoint_holds_the_files_that_stand_wherever_the_first_was_logged) {
+  const auto expect_after = [&](const std::string& actions, const std::vector<std::string>& paths) {
+    rival(actions);
+    table->tidy({});
+    for (int64_t version = std::stoll(table->revision()); version >= 0; --version)
+      store.remove(entry(version));
+    table = open_table(context, folder.at());
+    EXPECT_THAT(live_paths(), testing::UnorderedElementsAreArray(paths));
+  };
+  expect_after(remove("a") + add("c"), {"b", "c"});
+  expect_after(add("d"), {"b", "c", "d"});
+  rival(add("e"));
+  expect_after(add("a") + remove("b") + remove("c") + remove("d") + add("e"), {"a", "e"});
+}
+
+TEST_F(DeltaTable, no_checkpoint_is_made_of_a_log_that_changed_since_it_was_read) {
+  for (const std::string& actions : {add("x"), remove("a"), add("a") + add("x"), std::string("{}\n")}) {
+    store.replace(entry(1), actions);
+    EXPECT_THAT([&] { table->tidy({}); }, Fails(ErrorKind::conflict, "was replaced")) << actions;
+  }
 }
 
 TEST_F(DeltaTable, a_slow_commit_never_lands_in_the_gap_that_clean_up_left) {
