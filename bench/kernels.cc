@@ -51,9 +51,19 @@ void merge_dictionaries(benchmark::State& state) {
   while (state.KeepRunningBatch(kValues)) merged.find_all(source, remap);
 }
 
-void check_page(benchmark::State& state, Codec codec) {
+std::string random_ids() {
   std::string plain;
   for (const uint32_t number : random_indices(23)) append_fixed(plain, uint64_t{number});
+  return plain;
+}
+
+void rule_out_dictionary(benchmark::State& state) {
+  const std::string plain = random_ids();
+  while (state.KeepRunningBatch(kValues)) benchmark::DoNotOptimize(dictionary_may_pay(8, plain));
+}
+
+void check_page(benchmark::State& state, Codec codec) {
+  const std::string plain = random_ids();
   std::string compressed;
   compress(codec, std::nullopt, plain, compressed);
   while (state.KeepRunningBatch(kValues)) check_compressed(codec, compressed, plain.size());
@@ -63,6 +73,7 @@ void check_page(benchmark::State& state, Codec codec) {
 BENCHMARK(encode_indices)->Arg(3)->Arg(13);
 BENCHMARK(decode_indices)->Arg(3)->Arg(13);
 BENCHMARK(merge_dictionaries)->Arg(4)->Arg(48);
+BENCHMARK(rule_out_dictionary);
 BENCHMARK_CAPTURE(check_page, snappy, Codec::snappy);
 BENCHMARK_CAPTURE(check_page, zstd, Codec::zstd);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/compression_prefix.h"
 #include "parquet/rle.h"
 
 namespace dredge::parquet {
@@ -11,10 +12,18 @@ namespace {
 /// Sizes are checked again after about this many entries, or bytes of values.
 constexpr size_t kStepEntries = 2048;
 constexpr size_t kStepBytes = 128 * kKiB;
+/// Readers take a multiple of this many rows at a time, and lose the dictionary in a batch that spans pages.
+constexpr int64_t kReaderBatchRows = 2048;
+constexpr size_t kReviewGrowth = 4;
 constexpr size_t kRepeats = 3;
 constexpr int64_t kDictionaryOverrun = 16;
-/// Packed indices hold few repeats, so a longer search for them buys nothing.
-constexpr int kZstdLevelForIndices = 1;
+
+/// Packed indices and short values hold few long repeats, so zstd's usual search for them buys nothing.
+std::optional<int> quicker_zstd_level(const PageHeader& header, size_t bytes) {
+  constexpr size_t kShortValue = 24;
+  if (header.is_indexed()) return 1;
+  return bytes <= kShortValue * header.values ? std::optional(2) : std::nullopt;
+}
 
 void append_levels(std::span<const uint8_t> levels, int max_level, std::string& out) {
   if (max_level == 0) return;
@@ -34,15 +43,24 @@ int page_size(size_t bytes) {
   return static_cast<int>(bytes);
 }
 
+/// Java writes no dictionary of fixed-length values, and Iceberg's readers long failed on one of UUIDs.
+bool may_have_dictionary(const ColumnLayout& column, const WriteSettings& settings) {
+  return column.element.physical != Physical::boolean && column.element.physical != Physical::fixed &&
+         settings.dictionary_bytes > 0;
+}
+
+int64_t in_whole_batches(int64_t rows) {
+  return rows < kReaderBatchRows ? rows : rows - (rows % kReaderBatchRows);
+}
+
 }  // namespace
 
 ChunkWriter::ChunkWriter(const FileLayout& layout, size_t column)
     : layout_(layout),
       leaf_(layout.leaves[column]),
       column_(layout.columns[column]),
-      // Java writes no dictionary of fixed-length values, and Iceberg's readers long failed on one of UUIDs.
-      indexing_(column_.element.physical != Physical::boolean &&
-                column_.element.physical != Physical::fixed && layout.settings.dictionary_bytes > 0) {}
+      page_row_limit_(in_whole_batches(layout.settings.page_rows)),
+      mode_(may_have_dictionary(column_, layout.settings) ? Mode::waiting : Mode::plain) {}
 
 void ChunkWriter::add(const Column& column, ColumnCursor from, size_t end) {
   const size_t value_bytes = column.values.size() / std::max<size_t>(1, column.defs.size());
@@ -61,7 +79,7 @@ void ChunkWriter::add(const Page& page) {
   std::span<const uint32_t> indices = page.indices;
   for (size_t entry = 0; entry < defs.size();) {
     const size_t stop =
-        add_levels(page.column, entry, step_end(entry, defs.size(), page.dictionary->mean_size()));
+        add_levels(page.column, entry, step_end(entry, defs.size(), page.dictionary->longest_entry()));
     const size_t count = count_values(leaf_, defs.first(stop).subspan(entry));
     add_indices(indices.first(count), *page.dictionary);
     indices = indices.subspan(count);
@@ -71,12 +89,9 @@ void ChunkWriter::add(const Page& page) {
 
 size_t ChunkWriter::add_levels(const Column& column, size_t begin, size_t end) {
   // The page index needs pages to start with a row.
-  if (page_is_full() && (leaf_.max_rep == 0 || column.reps[begin] == 0)) {
-    end_page();
-    if (dictionary_is_full()) stop_indexing();
-  }
+  if (leaf_.max_rep == 0 || column.reps[begin] == 0) end_page_if_full();
   if (leaf_.max_rep == 0) {
-    end = std::min<size_t>(end, begin + std::max<int64_t>(1, layout_.settings.page_rows - page_rows_));
+    end = std::min<size_t>(end, begin + std::max<int64_t>(1, page_row_limit_ - page_rows_));
     page_rows_ += static_cast<int64_t>(end - begin);
   } else {
     while (end < column.reps.size() && column.reps[end] != 0) ++end;
@@ -88,10 +103,12 @@ size_t ChunkWriter::add_levels(const Column& column, size_t begin, size_t end) {
 }
 
 void ChunkWriter::add_values(std::string_view values) {
-  if (!indexing_) {
-    page_.values += values;
-    return;
-  }
+  if (mode_ == Mode::indexing) return index_values(values);
+  page_.values += values;
+  review_if_grown();
+}
+
+void ChunkWriter::index_values(std::string_view values) {
   for (const char* at = values.begin(); at < values.end();) {
     const char* start = at;
     take_value(at, leaf_.width);
@@ -100,7 +117,12 @@ void ChunkWriter::add_values(std::string_view values) {
 }
 
 void ChunkWriter::add_indices(std::span<const uint32_t> indices, const PageDictionary& source) {
-  if (!indexing_) return source.append_values(indices, page_.values);
+  // Repeats could swell far beyond what the source holds.
+  if (mode_ == Mode::waiting && source.bytes_of(indices) > source.values().size()) begin_indexing();
+  if (mode_ != Mode::indexing) {
+    source.append_values(indices, page_.values);
+    return review_if_grown();
+  }
   if (std::exchange(remap_serial_, source.serial()) != source.serial()) dictionary_.find_all(source, remap_);
   indices_.resize(indices_.size() + indices.size());
   uint32_t* out = indices_.data() + indices_.size() - indices.size();
@@ -113,10 +135,35 @@ void ChunkWriter::add_indices(std::span<const uint32_t> indices, const PageDicti
   }
 }
 
+void ChunkWriter::begin_indexing() {
+  mode_ = Mode::indexing;
+  index_values(std::exchange(page_.values, {}));
+}
+
+// Most columns that repeat show it at once, and must not be held, or counted, at their plain size.
+void ChunkWriter::review_if_grown() {
+  if (mode_ != Mode::waiting || page_.values.size() <= kReviewGrowth * reviewed_bytes_) return;
+  reviewed_bytes_ = page_.values.size();
+  if (dictionary_may_pay(leaf_.width, page_.values)) begin_indexing();
+}
+
+void ChunkWriter::stop_waiting() {
+  if (mode_ == Mode::waiting)
+    dictionary_may_pay(leaf_.width, page_.values) ? begin_indexing() : stop_indexing();
+}
+
+void ChunkWriter::end_page_if_full() {
+  if (page_is_full()) stop_waiting();
+  if (!page_is_full()) return;
+  end_page();
+  if (dictionary_is_full()) stop_indexing();
+}
+
 bool ChunkWriter::dictionary_is_full() const {
   const int64_t bytes = std::ssize(dictionary_.entries());
   const int64_t limit = layout_.settings.dictionary_bytes;
-  if (!indexing_ || bytes <= limit) return false;
+  if (mode_ == Mode::waiting) return std::ssize(page_.values) > limit;
+  if (mode_ == Mode::plain || bytes <= limit) return false;
   // Long values that each input repeats would swell many times over, so they may pass the usual limit.
   const bool repeats = indexed_values_ + indices_.size() >= kRepeats * dictionary_.size();
   return !repeats || limit < WriteSettings().dictionary_bytes || bytes / kDictionaryOverrun > limit;
@@ -124,17 +171,17 @@ bool ChunkWriter::dictionary_is_full() const {
 
 bool ChunkWriter::page_is_full() const {
   const size_t bytes = page_.values.size() + (2 * indices_.size()) + page_.reps.size();
-  return page_rows_ >= layout_.settings.page_rows ||
-         std::cmp_greater_equal(bytes, layout_.settings.page_bytes) || dictionary_is_full();
+  return page_rows_ >= page_row_limit_ || std::cmp_greater_equal(bytes, layout_.settings.page_bytes) ||
+         dictionary_is_full();
 }
 
 int64_t ChunkWriter::bytes() const {
-  return std::ssize(chunk_.data) + std::ssize(dictionary_.entries()) + std::ssize(page_.values) +
+  return chunk_.data_bytes + std::ssize(dictionary_.entries()) + std::ssize(page_.values) +
          std::ssize(indices_);
 }
 
 void ChunkWriter::stop_indexing() {
-  indexing_ = false;
+  mode_ = Mode::plain;
   dictionary_.close(used_entries_);
 }
 
@@ -160,11 +207,7 @@ bool ChunkWriter::encode_indices(Statistics& statistics) {
   used_entries_ = dictionary_.size();
   has_indexed_pages_ = true;
   indexed_values_ += indices_.size();
-  std::vector<uint8_t> used(used_entries_);
-  for (const uint32_t index : indices_) used[index] = 1;
-  for (size_t index = 0; index < used.size(); ++index) {
-    if (used[index] != 0) page_.values += dictionary_.entry(index);
-  }
+  dictionary_.append_distinct(indices_, page_.values);
   statistics.cover(column_.order, leaf_.width, page_.values);
   if (statistics.nans > 0) {
     // Distinct values were counted, and occurrences are wanted.
@@ -189,41 +232,46 @@ void ChunkWriter::encode_plain(Statistics& statistics) {
 
 void ChunkWriter::end_page() {
   if (page_.defs.empty()) return;
+  stop_waiting();
   encoded_.clear();
   append_levels(page_.reps, leaf_.max_rep, encoded_);
   append_levels(page_.defs, leaf_.max_def, encoded_);
   EncodedPage page{.rows = std::exchange(page_rows_, 0)};
   page.statistics.entries = std::ssize(page_.defs);
   page.statistics.nulls = static_cast<int64_t>(page_.defs.size() - count_values(leaf_, page_.defs));
-  if (indexing_ && encode_indices(page.statistics)) {
+  if (mode_ == Mode::indexing && encode_indices(page.statistics)) {
     page.encoding = Encoding::rle_dictionary;
   } else {
     encode_plain(page.statistics);
   }
-  page.size =
-      append_page({.values = page_size(page_.defs.size()), .encoding = page.encoding}, encoded_, chunk_.data);
-  chunk_.pages.push_back(std::move(page));
+  page.stored = compress_page({.values = page_size(page_.defs.size()), .encoding = page.encoding}, encoded_);
+  keep(std::move(page));
   page_.clear();
   indices_.clear();
 }
 
-int64_t ChunkWriter::append_page(PageHeader header, std::string_view plain, std::string& out) {
+void ChunkWriter::keep(EncodedPage page) {
+  chunk_.data_bytes += std::ssize(page.stored);
+  chunk_.pages.push_back(std::move(page));
+}
+
+std::string ChunkWriter::compress_page(PageHeader header, std::string_view plain) {
   compressed_.clear();
   std::optional<int> level = layout_.settings.compression_level;
-  if (!level && layout_.codec == Codec::zstd && header.is_indexed()) level = kZstdLevelForIndices;
+  if (!level && layout_.codec == Codec::zstd) level = quicker_zstd_level(header, plain.size());
   compress(layout_.codec, level, plain, compressed_);
   header.uncompressed = page_size(plain.size());
   header.compressed = page_size(compressed_.size());
-  return append_stored(header, compressed_, out);
+  return store_page(header, compressed_);
 }
 
-int64_t ChunkWriter::append_stored(PageHeader header, std::string_view body, std::string& out) {
+std::string ChunkWriter::store_page(PageHeader header, std::string_view body) {
   if (!header.crc) header.crc = crc32(body);
-  const int64_t start = std::ssize(out);
-  append_page_header(header, out);
-  chunk_.uncompressed += std::ssize(out) - start + header.uncompressed;
-  out += body;
-  return std::ssize(out) - start;
+  std::string stored;
+  append_page_header(header, stored);
+  chunk_.uncompressed += std::ssize(stored) + header.uncompressed;
+  stored += body;
+  return stored;
 }
 
 void ChunkWriter::add_encoded(const PageHeader& header, std::string_view body, int64_t rows,
@@ -231,18 +279,47 @@ void ChunkWriter::add_encoded(const PageHeader& header, std::string_view body, i
   end_page();
   stop_indexing();
   if (wants_values()) bloom_filter_.add(leaf_.width, values);
-  chunk_.pages.push_back({.kind = header.kind,
-                          .encoding = header.encoding,
-                          .size = append_stored(header, body, chunk_.data),
-                          .rows = rows,
-                          .statistics = std::move(statistics)});
+  keep({.kind = header.kind,
+        .encoding = header.encoding,
+        .stored = store_page(header, body),
+        .rows = rows,
+        .statistics = std::move(statistics)});
+}
+
+bool ChunkWriter::copy_dictionary_as_page(const Page& page) {
+  if (page.dictionary == nullptr || leaf_.max_rep > 0) return false;
+  const auto& [codec, compressed] = page.dictionary->compressed();
+  const std::string_view values = page.dictionary->values();
+  const std::span<const uint8_t> defs = page.column.defs;
+  if (compressed.empty() || codec != layout_.codec || !page.spells_dictionary()) return false;
+  end_page_if_full();
+  std::string levels;
+  append_levels(defs, leaf_.max_def, levels);
+  const int size = page_size(levels.size() + values.size());
+  std::string body;
+  if (mode_ != Mode::plain || !allows_page(size, std::ssize(defs)) ||
+      !prefix_compressed(codec, levels, compressed, values.size(), body)) {
+    return false;
+  }
+  Statistics statistics{.entries = std::ssize(defs), .nulls = std::ssize(defs) - std::ssize(page.indices)};
+  statistics.cover(column_.order, leaf_.width, values);
+  add_encoded({.uncompressed = size, .compressed = page_size(body.size()), .values = page_size(defs.size())},
+              body, std::ssize(defs), std::move(statistics), values);
+  return true;
+}
+
+bool ChunkWriter::allows_page(int64_t bytes, int64_t entries) const {
+  const WriteSettings usual;
+  const WriteSettings& wanted = layout_.settings;
+  return (wanted.page_bytes >= usual.page_bytes || bytes <= wanted.page_bytes) &&
+         (wanted.page_rows >= usual.page_rows || entries <= wanted.page_rows);
 }
 
 EncodedChunk ChunkWriter::finish() {
   end_page();
   if (has_indexed_pages_) {
-    append_page({.kind = PageKind::dictionary, .values = page_size(dictionary_.size())},
-                dictionary_.entries(), chunk_.dictionary);
+    chunk_.dictionary = compress_page({.kind = PageKind::dictionary, .values = page_size(dictionary_.size())},
+                                      dictionary_.entries());
   }
   if (column_.bloom_filter) {
     bloom_filter_.add(leaf_.width, dictionary_.entries());

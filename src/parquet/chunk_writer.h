@@ -15,7 +15,7 @@ struct EncodedPage {
   PageKind kind = PageKind::data;
   Encoding encoding = Encoding::plain;
   /// Header included.
-  int64_t size = 0;
+  std::string stored;
   int64_t rows = 0;
   Statistics statistics;
 };
@@ -23,10 +23,13 @@ struct EncodedPage {
 struct EncodedChunk {
   /// The dictionary page, if there is one.
   std::string dictionary;
-  std::string data;
   std::string bloom_filter;
   std::vector<EncodedPage> pages;
+  int64_t data_bytes = 0;
   int64_t uncompressed = 0;
+
+  /// Of all its pages.
+  [[nodiscard]] int64_t bytes() const { return std::ssize(dictionary) + data_bytes; }
 };
 
 /// Builds one column chunk out of values, dictionary indices and finished pages, in any mix.
@@ -46,11 +49,17 @@ class ChunkWriter {
   void add_encoded(const PageHeader& header, std::string_view body, int64_t rows, Statistics statistics,
                    std::string_view values);
 
+  /// Writers that give every column a dictionary store unique values in it just as a plain page would. Such
+  /// a page is made from the compressed dictionary, once ours is given up. If false, nothing was added.
+  bool copy_dictionary_as_page(const Page& page);
+
+  /// Whether a finished page may be so large. Only limits below the usual ones bind it.
+  [[nodiscard]] bool allows_page(int64_t bytes, int64_t entries) const;
   [[nodiscard]] bool wants_values() const { return column_.bloom_filter.has_value(); }
   /// What it holds now, of which the last page is not yet compressed.
   [[nodiscard]] int64_t bytes() const;
   /// Those of its finished data pages.
-  [[nodiscard]] int64_t encoded_bytes() const { return std::ssize(chunk_.data); }
+  [[nodiscard]] int64_t encoded_bytes() const { return chunk_.data_bytes; }
   EncodedChunk finish();
 
  private:
@@ -58,6 +67,11 @@ class ChunkWriter {
   size_t add_levels(const Column& column, size_t begin, size_t end);
   void add_values(std::string_view values);
   void add_indices(std::span<const uint32_t> indices, const PageDictionary& source);
+  void index_values(std::string_view values);
+  void begin_indexing();
+  void review_if_grown();
+  void stop_waiting();
+  void end_page_if_full();
   [[nodiscard]] bool page_is_full() const;
   [[nodiscard]] bool dictionary_is_full() const;
 
@@ -65,12 +79,14 @@ class ChunkWriter {
   bool encode_indices(Statistics& statistics);
   void encode_plain(Statistics& statistics);
   void stop_indexing();
-  int64_t append_page(PageHeader header, std::string_view plain, std::string& out);
-  int64_t append_stored(PageHeader header, std::string_view body, std::string& out);
+  std::string compress_page(PageHeader header, std::string_view plain);
+  std::string store_page(PageHeader header, std::string_view body);
+  void keep(EncodedPage page);
 
   const FileLayout& layout_;
   const Leaf& leaf_;
   const ColumnLayout& column_;
+  int64_t page_row_limit_;
   EncodedChunk chunk_;
   BloomFilterBuilder bloom_filter_;
 
@@ -81,7 +97,10 @@ class ChunkWriter {
   std::string encoded_;
   std::string compressed_;
 
-  bool indexing_;
+  /// Values wait, as plain ones, until they show that a dictionary is worth building.
+  enum class Mode : uint8_t { waiting, indexing, plain };
+  Mode mode_;
+  size_t reviewed_bytes_ = 0;
   bool has_indexed_pages_ = false;
   size_t indexed_values_ = 0;
   Dictionary dictionary_;

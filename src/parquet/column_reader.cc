@@ -75,6 +75,12 @@ void ColumnReader::read(int64_t rows, Column& out) {
   if (binding_.missing) fill_missing(out);
 }
 
+int64_t ColumnReader::safe_rows() {
+  constexpr size_t kMostExpanded = 4 * kMiB;
+  if (!has_entries() || page_.dictionary == nullptr) return kBatchRows;
+  return std::max<int64_t>(1, static_cast<int64_t>(kMostExpanded / (page_.dictionary->longest_entry() + 1)));
+}
+
 void ColumnReader::expect_end() {
   if (has_entries()) damaged("column {} has more rows than its row group", leaf_.dotted_name());
 }

@@ -14,6 +14,8 @@ class ColumnReader {
 
   /// Replaces `out` with the next `rows` rows, or throws if there are fewer.
   void read(int64_t rows, Column& out);
+  /// How many rows can be read at once, whichever entries of a dictionary they repeat.
+  int64_t safe_rows();
   /// Throws if there are rows left.
   void expect_end();
 

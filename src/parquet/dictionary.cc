@@ -13,7 +13,7 @@
 namespace dredge::parquet {
 namespace {
 
-uint64_t key_of(std::string_view entry) {
+inline uint64_t key_of(std::string_view entry) {
   if (entry.size() > sizeof(uint64_t)) return XXH3_64bits(entry.begin(), entry.size());
   if (entry.size() >= sizeof(uint32_t)) {
     // The halves overlap in a shorter entry.
@@ -24,13 +24,34 @@ uint64_t key_of(std::string_view entry) {
   return key;
 }
 
-}  // namespace
-
-size_t Dictionary::home_of(uint64_t key) const {
+/// Below `places`, a power of two.
+size_t place_of(uint64_t key, size_t places) {
   const UInt128 mixed = UInt128{key} * 0x9e3779b97f4a7c15;
   return ((static_cast<uint64_t>(mixed) ^ static_cast<uint64_t>(mixed >> 64)) * 0xbf58476d1ce4e5b9) >>
-         (std::countl_zero(slots_.size()) + 1);
+         (std::countl_zero(places) + 1);
 }
+
+}  // namespace
+
+// A value is surely new if no other has had its bit.
+bool dictionary_may_pay(int width, std::string_view values) {
+  const size_t bits = std::bit_ceil(std::clamp<size_t>(8 * values.size(), 64, 1 << 19));
+  std::vector<uint64_t> seen(bits / 64);
+  size_t distinct = 0;
+  size_t entry_bytes = 0;
+  for (const char* at = values.begin(); at < values.end();) {
+    const char* start = at;
+    take_value(at, width);
+    const size_t bit = place_of(key_of({start, at}), bits);
+    const size_t is_new = ~seen[bit / 64] >> (bit % 64) & 1;
+    seen[bit / 64] |= uint64_t{1} << (bit % 64);
+    distinct += is_new;
+    entry_bytes += is_new * (at - start);
+  }
+  return distinct == 0 || entry_bytes + (distinct * std::bit_width(distinct - 1) / 8) < values.size();
+}
+
+size_t Dictionary::home_of(uint64_t key) const { return place_of(key, slots_.size()); }
 
 inline uint32_t Dictionary::find(std::string_view entry, uint64_t key, size_t home) const {
   for (size_t at = home; slots_[at].number != 0; at = (at + 1) & (slots_.size() - 1)) {
@@ -51,7 +72,7 @@ uint32_t Dictionary::index_of(std::string_view entry) {
 void Dictionary::find_all(const PageDictionary& source, std::vector<uint32_t>& indices) const {
   constexpr size_t kGroup = 32;
   indices.assign(source.size(), kAbsent);
-  const bool compares = source.mean_size() >= sizeof(uint64_t);
+  const bool compares = source.longest_entry() > sizeof(uint64_t);
   std::array<uint64_t, kGroup> keys{};
   std::array<size_t, kGroup> homes{};
   for (size_t first = 0; size() > 0 && first < source.size(); first += kGroup) {
@@ -85,6 +106,17 @@ void Dictionary::place(const Slot& slot) {
   size_t at = home_of(slot.key);
   while (slots_[at].number != 0) at = (at + 1) & (slots_.size() - 1);
   slots_[at] = slot;
+}
+
+void Dictionary::append_distinct(std::span<const uint32_t> indices, std::string& out) const {
+  std::string named(size(), 0);
+  char* const flags = named.data();
+  for (const uint32_t index : indices) flags[index] = 1;
+  for (size_t first = named.find('\1'); first < named.size();) {
+    const size_t end = std::min(named.find('\0', first), named.size());
+    out.append(entries_, starts_[first], starts_[end] - starts_[first]);
+    first = named.find('\1', end);
+  }
 }
 
 void Dictionary::close(size_t size) {

@@ -9,6 +9,10 @@
 
 namespace dredge::parquet {
 
+/// False only if a dictionary and its indices would certainly be no smaller than `values`, which are as in a
+/// Column. Far quicker than building it.
+bool dictionary_may_pay(int width, std::string_view values);
+
 /// The dictionary of an output chunk. An entry is a value as a Column holds it, with any length.
 class Dictionary {
  public:
@@ -18,6 +22,8 @@ class Dictionary {
   uint32_t index_of(std::string_view entry);
   /// Our index for each entry of `source`, or kAbsent.
   void find_all(const PageDictionary& source, std::vector<uint32_t>& indices) const;
+  /// Appends each entry that `indices` name, once.
+  void append_distinct(std::span<const uint32_t> indices, std::string& out) const;
   /// Forgets the entries from `size` on, after which none can be added.
   void close(size_t size);
 

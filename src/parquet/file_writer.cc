@@ -72,8 +72,9 @@ void FileWriter::add(const EncodedRowGroup& group) {
   WrittenGroup written{.rows = group.rows, .pages = {.offset = position_}};
   std::vector<std::string_view> pieces;
   for (const EncodedChunk& chunk : group.chunks) {
-    pieces.insert(pieces.end(), {chunk.dictionary, chunk.data});
-    written.pages.length += std::ssize(chunk.dictionary) + std::ssize(chunk.data);
+    pieces.push_back(chunk.dictionary);
+    for (const EncodedPage& page : chunk.pages) pieces.push_back(page.stored);
+    written.pages.length += chunk.bytes();
     written.uncompressed += chunk.uncompressed;
   }
   int64_t bloom_offset = position_ + written.pages.length;
@@ -81,7 +82,7 @@ void FileWriter::add(const EncodedRowGroup& group) {
     const EncodedChunk& chunk = group.chunks[i];
     pieces.push_back(chunk.bloom_filter);
     written.chunks.push_back(describe(i, chunk, position_, bloom_offset));
-    position_ += std::ssize(chunk.dictionary) + std::ssize(chunk.data);
+    position_ += chunk.bytes();
     bloom_offset += std::ssize(chunk.bloom_filter);
   }
   file_.append(pieces);
@@ -94,7 +95,7 @@ FileWriter::WrittenChunk FileWriter::describe(size_t column, const EncodedChunk&
                                               int64_t bloom_offset) {
   const ColumnLayout& layout = layout_.columns[column];
   const int64_t data_offset = offset + std::ssize(chunk.dictionary);
-  const int64_t bytes = std::ssize(chunk.dictionary) + std::ssize(chunk.data);
+  const int64_t bytes = chunk.bytes();
   Statistics statistics;
   for (const EncodedPage& page : chunk.pages) statistics.merge(layout.order, page.statistics);
   totals_[column].merge(layout.order, statistics);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/compression_check.h"
+#include "base/vectorised.h"
 #include "parquet/encodings.h"
 #include "parquet/rle.h"
 
@@ -38,7 +39,7 @@ void decode_v1_levels(ByteReader& in, Encoding encoding, int max_level, std::vec
 }
 
 template <typename T>
-T highest(const std::vector<T>& values) {
+DREDGE_VECTORISED T highest(const std::vector<T>& values) {
   T result = 0;
   for (const T value : values) result = std::max(result, value);
   return result;
@@ -127,10 +128,16 @@ void PageReader::check() {
 void PageReader::read_dictionary() {
   if (dictionary_) damaged("column {} has two dictionaries in one chunk", stored_.dotted_name());
   std::string values;
-  decode_values(Encoding::plain, *stored_.field().stored_as, decompressed(body(), header_.uncompressed),
+  const std::string_view stored = body();
+  decode_values(Encoding::plain, *stored_.field().stored_as, decompressed(stored, header_.uncompressed),
                 header_.values, values);
   binding_.conversion.apply(values);
-  dictionary_.emplace(std::move(values), binding_.conversion.width(), header_.values);
+  CompressedValues compressed;
+  if (header_.is_compressed && header_.uncompressed >= kSmallestCopy &&
+      header_.uncompressed == std::ssize(values) && binding_.conversion.kind() == Conversion::Kind::none) {
+    compressed = {.codec = chunk_.codec, .bytes = std::string(stored)};
+  }
+  dictionary_.emplace(std::move(values), binding_.conversion.width(), header_.values, std::move(compressed));
 }
 
 /// Gives the page's encoded values.

@@ -46,6 +46,7 @@ void read_batches(const FileReader& file, const Schema& schema, const BatchVisit
     for (size_t i = 0; i < leaves.size(); ++i) columns.emplace_back(file, group, leaves[i], bindings[i]);
     for (int64_t left = group.rows; left > 0;) {
       batch.rows = std::min(left, batch_rows);
+      for (ColumnReader& column : columns) batch.rows = std::min(batch.rows, column.safe_rows());
       left -= batch.rows;
       batch.columns.resize(leaves.size());
       for (size_t i = 0; i < leaves.size(); ++i) columns[i].read(batch.rows, batch.columns[i]);

@@ -5,10 +5,9 @@
 namespace dredge::parquet {
 
 int64_t EncodedRowGroup::bytes() const {
-  size_t total = 0;
-  for (const EncodedChunk& chunk : chunks)
-    total += chunk.dictionary.size() + chunk.data.size() + chunk.bloom_filter.size();
-  return static_cast<int64_t>(total);
+  int64_t total = 0;
+  for (const EncodedChunk& chunk : chunks) total += chunk.bytes() + std::ssize(chunk.bloom_filter);
+  return total;
 }
 
 RowGroupWriter::RowGroupWriter(const FileLayout& layout, RowGroupLimit limit,

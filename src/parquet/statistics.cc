@@ -5,6 +5,7 @@
 #include <limits>
 #include <tuple>
 
+#include "base/vectorised.h"
 #include "model/batch.h"
 #include "parquet/types.h"
 
@@ -31,13 +32,20 @@ bool bytes_less(std::string_view a, std::string_view b) {
 }
 
 template <typename T>
-Statistics of_integers(std::string_view values) {
+DREDGE_VECTORISED std::pair<T, T> extremes(const char* values, size_t count) {
   T lowest = std::numeric_limits<T>::max();
   T highest = std::numeric_limits<T>::min();
-  for (size_t i = 0; i < values.size(); i += sizeof(T)) {
-    lowest = std::min(lowest, load<T>(&values[i]));
-    highest = std::max(highest, load<T>(&values[i]));
+  for (size_t i = 0; i < count; ++i) {
+    const T value = load<T>(values + (i * sizeof(T)));
+    lowest = value < lowest ? value : lowest;
+    highest = value > highest ? value : highest;
   }
+  return {lowest, highest};
+}
+
+template <typename T>
+Statistics of_integers(std::string_view values) {
+  const auto [lowest, highest] = extremes<T>(values.begin(), values.size() / sizeof(T));
   return {.min = Bound{fixed_bytes(lowest)}, .max = Bound{fixed_bytes(highest)}};
 }
 

@@ -144,17 +144,27 @@ class Job {
   OutputSeries outputs_;
 };
 
-RewritePaths run_tasks(const Workers& workers, std::deque<Job>& jobs, int64_t memory) {
+/// A task waits for the one before it in its job, so neighbours come from different jobs where they can.
+std::vector<std::pair<Job*, size_t>> interleaved_tasks(std::deque<Job>& jobs, int threads) {
   std::vector<std::pair<Job*, size_t>> tasks;
-  int64_t task_memory = 1;
-  for (Job& job : jobs) {
-    for (size_t task = 0; task < job.tasks(); ++task) tasks.emplace_back(&job, task);
-    task_memory = std::max(task_memory, job.task_memory());
+  for (const auto together : jobs | std::views::chunk(threads)) {
+    const auto first = std::ssize(tasks);
+    for (Job& job : together) {
+      for (size_t task = 0; task < job.tasks(); ++task) tasks.emplace_back(&job, task);
+    }
+    std::ranges::stable_sort(tasks | std::views::drop(first), {}, &std::pair<Job*, size_t>::second);
   }
+  return tasks;
+}
+
+RewritePaths run_tasks(const Workers& all_workers, std::deque<Job>& jobs, int64_t memory) {
+  int64_t task_memory = 1;
+  for (const Job& job : jobs) task_memory = std::max(task_memory, job.task_memory());
+  const Workers workers = all_workers.at_most(memory / task_memory);
+  const auto tasks = interleaved_tasks(jobs, workers.threads());
   std::vector<RewritePaths> paths(tasks.size());
-  workers.at_most(memory / task_memory).for_each("compacting", tasks.size(), [&](size_t i) {
-    paths[i] = tasks[i].first->run_task(tasks[i].second);
-  });
+  workers.for_each("compacting", tasks.size(),
+                   [&](size_t i) { paths[i] = tasks[i].first->run_task(tasks[i].second); });
   RewritePaths total;
   for (const RewritePaths& of_task : paths) total += of_task;
   return total;

@@ -11,9 +11,6 @@ namespace {
 
 using parquet::Encoding;
 
-/// Smaller pages compress badly and are slow to read, so they are joined.
-constexpr int kSmallestCopy = 16 * kKiB;
-
 /// Of a page that was not copied.
 int64_t& path_of(const parquet::PageHeader& header, const parquet::Binding& binding, bool whole,
                  RewritePaths& paths) {
@@ -66,7 +63,8 @@ void Splicer::add_rows(const Chunk& chunk, RewritePaths& paths) {
   Batch batch{.columns = std::vector<Column>(1)};
   // Dictionaries hide how wide rows are until some are read.
   for (int64_t row = 0, step = 16; row < piece_->end;) {
-    const int64_t rows = std::min(step, (row < piece_->begin ? piece_->begin : piece_->end) - row);
+    const int64_t rows =
+        std::min({step, reader.safe_rows(), (row < piece_->begin ? piece_->begin : piece_->end) - row});
     reader.read(rows, batch.columns[0]);
     step = std::clamp<int64_t>(kMiB * rows / batch.bytes(), 1, kBatchRows);
     if (row >= piece_->begin) {
@@ -106,6 +104,10 @@ void Splicer::add_pages(const Chunk& chunk, RewritePaths& paths) {
     }
     if (!repeated) pages.decode(page_);
     if (!whole) drop_rows(chunk, rows_before);
+    if (chunk.out.copy_dictionary_as_page(page_)) {
+      paths.copied += bytes;
+      continue;
+    }
     chunk.out.add(page_);
     path_of(pages.header(), chunk.binding, whole, paths) += bytes;
   }
@@ -118,7 +120,7 @@ bool Splicer::keeps_all(int64_t begin, int64_t end) const {
 }
 
 bool Splicer::can_copy(const Chunk& chunk, const parquet::PageHeader& header) const {
-  if (header.is_indexed() || header.uncompressed < kSmallestCopy) return false;
+  if (header.is_indexed() || header.uncompressed < parquet::kSmallestCopy) return false;
   const parquet::ChunkMetadata& stored = chunk.metadata();
   if (!chunk.binding.is_identity() || stored.codec != layout_.codec) return false;
   if ((chunk.leaf.max_def > 0 && header.def_encoding != Encoding::rle) ||
@@ -127,12 +129,7 @@ bool Splicer::can_copy(const Chunk& chunk, const parquet::PageHeader& header) co
   }
   // Without a page index, the page's last row may go on in the next one.
   if (chunk.leaf.max_rep > 0 && !stored.has_offset_index && header.values != stored.values) return false;
-  const WriteSettings usual;
-  const WriteSettings& wanted = layout_.settings;
-  if ((wanted.page_bytes < usual.page_bytes && header.uncompressed > wanted.page_bytes) ||
-      (wanted.page_rows < usual.page_rows && header.values > wanted.page_rows)) {
-    return false;
-  }
+  if (!chunk.out.allows_page(header.uncompressed, header.values)) return false;
   return (header.encoding == Encoding::plain && stored.codec != Codec::lz4_hadoop) ||
          is_known_writer(chunk.file.footer());
 }
@@ -155,6 +152,9 @@ void Splicer::copy_page(const Chunk& chunk, parquet::PageReader& pages,
 /// Leaves in the decoded page the rows that are in the piece and not deleted.
 void Splicer::drop_rows(const Chunk& chunk, int64_t rows_before) {
   const Column& column = page_.column;
+  const int64_t first = rows_before - piece_->begin;
+  if (chunk.leaf.max_rep == 0 && first >= 0 && first + std::ssize(column.defs) <= std::ssize(keep_))
+    return page_.select(chunk.leaf, std::span(keep_).subspan(first, column.defs.size()));
   std::vector<uint8_t> keep(column.defs.size());
   int64_t row = rows_before - 1;
   for (size_t i = 0; i < keep.size(); ++i) {

@@ -6,7 +6,6 @@ import struct
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -18,7 +17,13 @@ from support.delta import DeltaTable
 from support.footer import chunks
 from support.iceberg import IcebergTable
 from support.rows import Rows, read_with_duckdb
-from support.statistics import check_bounds, check_parquet_statistics, is_nan, sortable
+from support.statistics import (
+    check_bounds,
+    check_parquet_statistics,
+    excluded_by_bloom_filter,
+    is_nan,
+    sortable,
+)
 
 LAST_CODE_POINT = "\U0010ffff"
 NOON = datetime(2022, 1, 3, 12, tzinfo=UTC)
@@ -203,12 +208,6 @@ def test_the_page_index_finds_rows_in_a_large_file(create, flags):
     assert sum(len(c.page_bounds) for c in chunks(table.only_file()) if c.column == "id") > 1
     for wanted in (0, 29_999, 30_000, 131_072, 179_999):
         assert table.rows(f"id = {wanted}") == Rows.of(events(wanted, 1))
-
-
-def excluded_by_bloom_filter(path, column, values):
-    query = "select bool_and(bloom_filter_excludes) from parquet_bloom_probe(?, ?, ?)"
-    with duckdb.connect() as db:
-        return [value for value in values if db.execute(query, [str(path), column, value]).fetchone()[0]]
 
 
 def check_bloom_filter(path, column, present, absent):

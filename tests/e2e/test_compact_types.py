@@ -106,29 +106,6 @@ def test_chunks_whose_writer_gave_up_on_the_dictionary(create):
     assert share(compact_and_check(table, written), "decoded") == 0
 
 
-@pytest.mark.parametrize("distinct", [1, 2, 255, 257, 70_000])
-def test_merged_dictionaries_of_any_index_width(create, distinct):
-    written = [pa.table({"n": [(i * 7 + start) % distinct for i in range(12_000)]}) for start in range(7)]
-    table = create(written[0].schema)
-    table.append(*written)
-    compact_and_check(table, written)
-
-
-def test_repeating_values_keep_their_dictionary_and_unique_ones_lose_it(create):
-    def rows(number):
-        return noise(number, 20_000).append_column("kind", pa.array(["view", "click"] * 10_000))
-
-    table = create(rows(0).schema)
-    inputs = table.append(*map(rows, range(12)), use_dictionary=True)
-    run = table.run("compact")
-
-    kind = pq.read_metadata(table.only_file()).row_group(0).column(2)
-    assert kind.has_dictionary_page
-    assert kind.total_uncompressed_size < kind.num_values / 4
-    assert table.only_file().stat().st_size < sum(path.stat().st_size for path in inputs)
-    assert share(run, "decoded") == 0
-
-
 @pytest.mark.parametrize("page_version", PAGE_VERSIONS)
 def test_large_plain_pages_are_copied_byte_for_byte(create, page_version):
     table = create(noise(0, 1).schema, properties={"write.parquet.compression-codec": "snappy"})

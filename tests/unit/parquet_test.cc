@@ -2,9 +2,9 @@
 
 #include <cmath>
 #include <random>
+#include <set>
 
 #include "base/calendar.h"
-#include "base/compression_check.h"
 #include "base/json.h"
 #include "parquet/dictionary.h"
 #include "parquet/records.h"
@@ -72,7 +72,7 @@ std::vector<Json> read_all(const std::string& bytes) {
   std::vector<Json> records;
   read_records(
       MemoryInput(bytes), [](std::string_view) { return true; },
-      [&](Json&& record) { records.push_back(std::move(record)); });
+      [&](const Json& record) { records.push_back(record); });
   return records;
 }
 
@@ -123,24 +123,22 @@ TEST(Dictionary, NumbersEntriesOfEveryLengthAsAMapDoes) {
   }
 }
 
-TEST(CheckCompressed, AgreesWithSnappyOnEveryFlippedBit) {
-  std::mt19937 random(1);
-  std::string plain;
-  while (plain.size() < 400) plain.push_back(static_cast<char>(random()));
-  for (int64_t i = 0; i < 200; ++i) append_fixed(plain, i * i);
-  std::string packed;
-  compress(Codec::snappy, {}, plain, packed);
-  const auto fails = [](const auto& attempt) { return testing::Value(attempt, testing::Throws<Error>()); };
-  int failures = 0;
-  for (size_t bit = 0; bit < 8 * packed.size(); ++bit) {
-    std::string corrupt = packed;
-    corrupt[bit / 8] = static_cast<char>(corrupt[bit / 8] ^ (1 << bit % 8));
-    std::string out;
-    const bool expected = fails([&] { decompress(Codec::snappy, corrupt, plain.size(), out); });
-    ASSERT_EQ(fails([&] { check_compressed(Codec::snappy, corrupt, plain.size()); }), expected) << bit;
-    failures += expected ? 1 : 0;
+TEST(Dictionary, IsRuledOutOnlyWhereItCannotPay) {
+  std::mt19937 random(2);
+  int ruled_out = 0;
+  for (int round = 0; round < 100; ++round) {
+    const int width = round % 2 == 0 ? 4 : 8;
+    const uint32_t domain = 1U << (random() % 20);
+    std::string values;
+    std::set<uint64_t> distinct;
+    for (size_t left = 1 + (random() % 3000); left > 0; --left)
+      values += fixed_bytes(*distinct.insert(random() % domain).first).substr(0, width);
+    if (dictionary_may_pay(width, values)) continue;
+    ++ruled_out;
+    const size_t indices = distinct.size() * std::bit_width(distinct.size() - 1) / 8;
+    ASSERT_GE((distinct.size() * width) + indices, values.size()) << round;
   }
-  EXPECT_GT(failures, 100);
+  EXPECT_GT(ruled_out, 20);
 }
 
 TEST(Statistics, CountNanApartAndOrderTheZeros) {

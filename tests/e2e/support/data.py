@@ -54,6 +54,18 @@ def noise(number: int, rows: int) -> pa.Table:
     return pa.table({name: rng.integers(-(2**63), 2**63 - 1, rows) for name in ("a", "b")})
 
 
+def unique_rows(number: int, rows: int = 10_000) -> pa.Table:
+    """No value comes twice, except one in `nearly`. `id` is required, and the others have nulls."""
+    ids = np.arange(number * rows, (number + 1) * rows)
+    missing = np.random.default_rng(number).random(rows) < 0.2
+    columns = {
+        "text": pa.array([f"row {i}" for i in ids], mask=missing),
+        "real": pa.array(ids / 7, mask=missing),
+        "nearly": pa.array(np.append(ids[:-1], ids[0]), pa.int32()),
+    }
+    return pa.table(columns).add_column(0, pa.field("id", pa.int64(), nullable=False), pa.array(ids))
+
+
 def _value(kind: pa.DataType, rng: Random, nulls: float) -> object:
     if rng.random() < nulls:
         return None

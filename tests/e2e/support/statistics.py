@@ -2,11 +2,12 @@
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 
 from support.footer import Bounds, Chunk, chunks
@@ -121,3 +122,9 @@ def check_parquet_statistics(path: Path) -> None:
         values = column[chunk.rows.start : chunk.rows.stop]
         _check(chunk.bounds, chunk, list(_leaves(values))[leaf], f"{chunk.column}, {chunk.rows}")
         _check_page_index(chunk, values, leaf)
+
+
+def excluded_by_bloom_filter(path: Path, column: str, values: Iterable[object]) -> list[object]:
+    query = "select bool_and(bloom_filter_excludes) from parquet_bloom_probe(?, ?, ?)"
+    with duckdb.connect() as db:
+        return [value for value in values if db.execute(query, [str(path), column, value]).fetchone()[0]]
