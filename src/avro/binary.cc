@@ -1,6 +1,7 @@
 #include "avro/binary.h"
 
 #include <algorithm>
+#include <span>
 
 namespace dredge::avro {
 namespace {
@@ -32,37 +33,45 @@ const Node& resolve(const Node& node, ByteReader& in) {
   return node.children[branch];
 }
 
-void skip(const Node& node, ByteReader& in) {
+[[gnu::flatten]] void skip(const Node& node, ByteReader& in) {
+  // Most of a manifest is passed over, and most of that is too short to be worth a call.
+  const auto pass = [&in](const Node& part) {
+    const Node& type = resolve(part, in);
+    if (type.kind == Kind::integer) {
+      in.varint();
+    } else if (type.kind == Kind::bytes) {
+      in.take(in.zigzag());
+    } else if (type.kind != Kind::null) {
+      skip(type, in);
+    }
+  };
   switch (node.kind) {
-    case Kind::null:
-      break;
     case Kind::boolean:
       in.take(1);
-      break;
-    case Kind::integer:
-      in.varint();
       break;
     case Kind::float32:
     case Kind::float64:
       read_real(node, in);
       break;
-    case Kind::bytes:
     case Kind::fixed:
-      read_bytes(node, in);
+      in.take(node.size);
       break;
     case Kind::record:
-      for (const Node& field : node.children) skip(field, in);
+      for (const Node& field : node.children) pass(field);
       break;
     case Kind::array:
-    case Kind::map:
+    case Kind::map: {
+      const Node& item = node.children.front();
+      const std::span<const Node> parts =
+          item.kind == Kind::record ? std::span(item.children) : std::span(&item, 1);
       for_each_item(in, [&] {
         if (node.kind == Kind::map) in.take(in.zigzag());
-        skip(node.children.front(), in);
+        for (const Node& part : parts) pass(part);
       });
       break;
-    case Kind::choice:
-      skip(resolve(node, in), in);
-      break;
+    }
+    default:
+      pass(node);
   }
 }
 

@@ -1,8 +1,10 @@
 #include "iceberg/expire.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <deque>
+#include <unordered_set>
 
+#include "base/flat_index.h"
 #include "base/json.h"
 #include "iceberg/reach.h"
 #include "iceberg/survivors.h"
@@ -40,23 +42,28 @@ void sign(const Context& context, Json& next) {
 class Candidates {
  public:
   void add(const std::string& path) {
-    if (const auto [added, is_new] = needed_.try_emplace(path, false); is_new) {
-      by_name_.emplace(name_in_folder(added->first), &*added);
+    if (find(path)) return;
+    by_path_.add(hash_of(path), files_.size());
+    if (const auto first = first_named_as(path)) {
+      files_[*first].shares_name = true;
+    } else {
+      by_name_.add(hash_of(name_in_folder(path)), files_.size());
     }
+    files_.push_back({.path = path});
   }
 
   void spare(const std::string& path) {
-    for (auto [at, end] = by_name_.equal_range(name_in_folder(path)); at != end; ++at) {
-      auto& [candidate, is_needed] = *at->second;
-      is_needed |= candidate == path;
-      if (candidate != path) namesakes_.insert(path);
-    }
+    const auto first = first_named_as(path);
+    if (!first) return;
+    const auto same = files_[*first].path == path ? first : find(path);
+    if (same) files_[*same].is_needed = true;
+    if (!same || files_[*first].shares_name) namesakes_.insert(path);
   }
 
   [[nodiscard]] Released release(const Handle& table) const {
     Released released;
-    for (const auto& [path, is_needed] : needed_) {
-      if (!is_needed) released.files.push_back(table.locate(path));
+    for (const File& file : files_) {
+      if (!file.is_needed) released.files.push_back(table.locate(file.path));
     }
     std::ranges::sort(released.files);
     std::vector<std::string> namesakes;
@@ -69,8 +76,25 @@ class Candidates {
   }
 
  private:
-  std::unordered_map<std::string, bool> needed_;
-  std::unordered_multimap<std::string_view, std::pair<const std::string, bool>*> by_name_;
+  struct File {
+    std::string path;
+    bool is_needed = false;
+    /// Set on the first of several with one name.
+    bool shares_name = false;
+  };
+
+  [[nodiscard]] std::optional<size_t> find(std::string_view path) const {
+    return by_path_.find(hash_of(path), [&](size_t i) { return files_[i].path == path; });
+  }
+
+  [[nodiscard]] std::optional<size_t> first_named_as(std::string_view path) const {
+    const std::string_view name = name_in_folder(path);
+    return by_name_.find(hash_of(name), [&](size_t i) { return name_in_folder(files_[i].path) == name; });
+  }
+
+  std::deque<File> files_;
+  FlatIndex by_path_;
+  FlatIndex by_name_;
   std::unordered_set<std::string> namesakes_;
 };
 

@@ -16,6 +16,14 @@ namespace {
 constexpr int64_t kDeletedPathColumn = 2147483546;
 constexpr int64_t kWindowBytes = 4 * kMiB;
 constexpr int64_t kLeastManifestBytes = 4 * kKiB;
+/// What an entry counts for in a window, however well it compresses.
+constexpr int64_t kLeastEntryBytes = 128;
+constexpr int64_t kMostReserved = 1 << 17;
+
+/// As far as its list says, which may be wrong.
+int64_t expected_entries(const ManifestFile& file) {
+  return file.files ? std::clamp<int64_t>(file.files->live(), 0, kMostReserved) : 0;
+}
 
 int64_t read_required(const avro::Node& field, ByteReader& in) {
   const auto value = avro::read_integer(field, in);
@@ -212,6 +220,7 @@ void check_entries(const ManifestFile& file, const Manifest& manifest, int64_t s
 Manifest decode_entries(std::string_view bytes, const ManifestFile& file, const Spec* spec, Detail detail) {
   const avro::Reader reader(bytes);
   Manifest manifest;
+  manifest.entries.reserve(expected_entries(file));
   std::optional<int64_t> next_row_id = file.first_row_id;
   reader.for_each([&](ByteReader& in) {
     const char* start = in.position();
@@ -257,7 +266,8 @@ void for_each_manifest(const Handle& table, std::span<const ManifestFile> files,
   while (!files.empty()) {
     size_t count = 0;
     for (int64_t bytes = 0; count < files.size() && bytes < kWindowBytes; ++count) {
-      bytes += std::clamp(files[count].length, kLeastManifestBytes, kWindowBytes / 2);
+      const int64_t size = std::max(files[count].length, expected_entries(files[count]) * kLeastEntryBytes);
+      bytes += std::clamp(size, kLeastManifestBytes, kWindowBytes / 2);
     }
     std::vector<Manifest> window(count);
     readers_at(table.context(), table.catalog().root()).for_each("", count, [&](size_t i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/flat_index.h"
 #include "iceberg/deletes.h"
 #include "iceberg/locations.h"
 #include "iceberg/new_snapshot.h"
@@ -89,20 +90,25 @@ class InputFinder {
  public:
   explicit InputFinder(std::span<const Replacement> replacements) : places_(replacements.size()) {
     for (size_t i = 0; i < replacements.size(); ++i) {
-      for (const DataFile& input : replacements[i].inputs) wanted_.emplace(input.path, Wanted{&input, i});
+      places_[i].reserve(replacements[i].inputs.size());
+      for (const DataFile& input : replacements[i].inputs) {
+        by_path_.add(hash_of(input.path), wanted_.size());
+        wanted_.push_back({&input, i});
+      }
     }
   }
 
   /// Says whether the entry is an input's, as it was when planned.
   bool offer(const ManifestEntry& entry, const std::string& manifest, size_t index) {
-    for (auto [at, end] = wanted_.equal_range(entry.path); at != end; ++at) {
-      const auto [input, replacement] = at->second;
-      if (input->sequence != entry.sequence || input->first_row_id != entry.first_row_id) continue;
-      places_[replacement].push_back({input, entry.file_sequence, &manifest, index});
-      wanted_.erase(at);
-      return true;
-    }
-    return false;
+    const auto place = by_path_.find(hash_of(entry.path), [&](size_t i) {
+      const DataFile* input = wanted_[i].input;
+      return input != nullptr && input->path == entry.path && input->sequence == entry.sequence &&
+             input->first_row_id == entry.first_row_id;
+    });
+    if (!place) return false;
+    auto& [input, replacement] = wanted_[*place];
+    places_[replacement].push_back({std::exchange(input, nullptr), entry.file_sequence, &manifest, index});
+    return true;
   }
 
   struct Found {
@@ -115,10 +121,12 @@ class InputFinder {
 
  private:
   struct Wanted {
+    /// Null once found.
     const DataFile* input;
     size_t replacement;
   };
-  std::unordered_multimap<std::string_view, Wanted> wanted_;
+  std::vector<Wanted> wanted_;
+  FlatIndex by_path_;
   std::vector<std::vector<Found>> places_;
 };
 
@@ -137,7 +145,7 @@ class Transaction {
 
  private:
   /// The places of the entries that go, by manifest.
-  using Removals = std::unordered_map<std::string, std::unordered_set<size_t>>;
+  using Removals = std::unordered_map<std::string, std::vector<size_t>>;
 
   CommitOutcome attempt() {
     if (!replacements_.empty() && !plan_.leads_to(*table_.metadata())) {
@@ -205,7 +213,7 @@ class Transaction {
 
   void accept(const Replacement& replacement, std::span<const InputFinder::Found> inputs, IdleDeletes& idle,
               Removals& removals) const {
-    for (const InputFinder::Found& found : inputs) removals[*found.manifest].insert(found.index);
+    for (const InputFinder::Found& found : inputs) removals[*found.manifest].push_back(found.index);
     for (const NewFile& output : replacement.outputs) {
       idle.add_data_file(key_of(*replacement.partition), output.path, plan_.sequence(), INT64_MAX);
     }
@@ -228,7 +236,7 @@ class Transaction {
     for (const auto& file : idle) {
       const bool is_concerned = file->is_global ? !partitions.empty() : partitions.contains(file->partition);
       if (!is_concerned && !replacements_.empty()) continue;
-      removals[file->place.manifest].insert(file->place.index);
+      removals[file->place.manifest].push_back(file->place.index);
       ++dropped_deletes_;
     }
   }
@@ -244,10 +252,10 @@ class Transaction {
                          [&](const ManifestFile& manifest) { return removals.contains(manifest.path); });
     for_each_manifest(table_, touched, Detail::records, [&](const ManifestFile& source, Manifest& manifest) {
       snapshot->replace(source, manifest);
-      const auto& gone = removals.at(source.path);
+      std::vector<bool> gone(manifest.entries.size());
+      for (const size_t place : removals.at(source.path)) gone.at(place) = true;
       for (size_t i = 0; i < manifest.entries.size(); ++i) {
-        gone.contains(i) ? snapshot->remove(source, manifest.entries[i])
-                         : snapshot->keep(source, manifest.entries[i]);
+        gone[i] ? snapshot->remove(source, manifest.entries[i]) : snapshot->keep(source, manifest.entries[i]);
       }
     });
     return snapshot;
@@ -272,6 +280,9 @@ class IcebergRewrite final : public Rewrite {
   [[nodiscard]] std::string new_file_path(const Partition& partition) const override {
     return new_data_path(plan_.metadata(), partition);
   }
+
+  /// Each commit reads every manifest, and rewrites those that it touches.
+  [[nodiscard]] int64_t files_in_commit() const override { return 1'000'000; }
 
   int64_t drop_idle_deletes() override {
     Transaction transaction(table_, plan_, {});

@@ -25,6 +25,9 @@ class Rewrite {
   /// A unique path for an output, as the table will record it. Safe to call from many threads.
   [[nodiscard]] virtual std::string new_file_path(const Partition& partition) const = 0;
 
+  /// About how many inputs one commit should replace.
+  [[nodiscard]] virtual int64_t files_in_commit() const { return 100'000; }
+
   /// Commits the removal of delete files that no longer cover any row, and says how many went. `commit`
   /// removes those that it makes idle.
   virtual int64_t drop_idle_deletes() { return 0; }
@@ -59,7 +62,8 @@ class Locator {
 };
 
 /// A Delta or Iceberg table at one version, which only `refresh` and commits move. Not thread-safe,
-/// except for `locate`. A table deletes nothing but its own uncommitted metadata; it releases files.
+/// except for `locate` and `is_hidden`. A table deletes nothing but its own uncommitted metadata; it releases
+/// files.
 class Table : public Locator {
  public:
   /// `delta` or `iceberg`.

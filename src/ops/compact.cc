@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/text.h"
@@ -14,11 +15,13 @@
 namespace dredge {
 namespace {
 
-/// Partitions are committed in rounds of about this much, which bounds memory and what a kill loses.
-constexpr Tally kRound{.files = 100'000, .bytes = 8 * kGiB};
-constexpr Tally kRemoteRound{.files = kRound.files, .bytes = Spool::kMostBytes / 2};
-constexpr Tally kClusterRound{.files = kRound.files, .bytes = 1024 * kGiB};
+/// Partitions are committed in rounds of about this much, which bounds what a kill loses.
+constexpr int64_t kRoundBytes = 8 * kGiB;
+constexpr int64_t kRemoteRoundBytes = Spool::kMostBytes / 2;
+constexpr int64_t kClusterRoundBytes = 1024 * kGiB;
 constexpr size_t kRoundPartitions = 1000;
+/// A round is rewritten in parts of about this much, which bounds memory.
+constexpr Tally kPart{.files = 100'000, .bytes = INT64_MAX};
 /// Up to here a dry run builds the outputs and throws them away, so its figures are exact.
 constexpr Tally kExactDryRun{.files = 50'000, .bytes = kGiB};
 
@@ -28,6 +31,14 @@ bool exceeds(const Tally& tally, const Tally& limit) {
 
 Tally candidates_of(const PartitionPlan& plan) {
   return {.files = std::ssize(plan.candidates), .bytes = plan.candidate_bytes};
+}
+
+/// Takes plans off the front of `rest` until they exceed `limit`.
+std::span<PartitionPlan> take(std::span<PartitionPlan>& rest, const Tally& limit) {
+  size_t count = 0;
+  for (Tally taken; count < std::min(rest.size(), kRoundPartitions) && !exceeds(taken, limit); ++count)
+    taken += candidates_of(rest[count]);
+  return std::exchange(rest, rest.subspan(count)).first(count);
 }
 
 template <typename Files>
@@ -61,15 +72,8 @@ class Compaction {
     estimating_ = options_.dry_run && exceeds(all, kExactDryRun);
     rewrite_ =
         table_.begin_rewrite([this](const DeleteFile& file) { return deleted_paths(context_.store, file); });
-    const Tally limit = round_limit();
-    for (std::span<PartitionPlan> rest = plans; !rest.empty();) {
-      size_t count = 0;
-      for (Tally round; count < std::min(rest.size(), kRoundPartitions) && !exceeds(round, limit); ++count) {
-        round += candidates_of(rest[count]);
-      }
-      run_round(rest.first(count));
-      rest = rest.subspan(count);
-    }
+    const Tally limit{.files = rewrite_->files_in_commit(), .bytes = round_bytes()};
+    for (std::span<PartitionPlan> rest = plans; !rest.empty();) run_round(take(rest, limit));
     // This sweep is table-wide; with a filter, the commits above have dropped what they made idle.
     const int64_t idle_deletes = options_.where ? 0 : rewrite_->drop_idle_deletes();
     if (idle_deletes > 0) count_commit();
@@ -77,14 +81,19 @@ class Compaction {
   }
 
  private:
-  [[nodiscard]] Tally round_limit() const {
-    if (context_.cluster) return kClusterRound;
-    return context_.store.medium(table_.root()) == Medium::disk ? kRound : kRemoteRound;
+  [[nodiscard]] int64_t round_bytes() const {
+    if (context_.cluster) return kClusterRoundBytes;
+    return context_.store.medium(table_.root()) == Medium::disk ? kRoundBytes : kRemoteRoundBytes;
   }
 
   void run_round(std::span<PartitionPlan> plans) {
     try {
-      commit(estimating_ ? estimate(plans) : rewrite(plans));
+      std::vector<Replacement> replacements;
+      while (!plans.empty()) {
+        const std::span<PartitionPlan> part = take(plans, kPart);
+        replacements.append_range((estimating_ ? estimate(part) : rewrite(part)) | std::views::as_rvalue);
+      }
+      commit(replacements);
     } catch (...) {
       outputs_.discard_unless_in_doubt();
       throw;

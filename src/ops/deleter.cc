@@ -1,6 +1,7 @@
 #include "ops/deleter.h"
 
 #include <algorithm>
+#include <future>
 #include <ranges>
 #include <set>
 #include <unordered_map>
@@ -14,8 +15,8 @@
 namespace dredge {
 namespace {
 
-/// Well within any limit on open files.
-constexpr size_t kMostHeld = 64;
+/// Twice this is well within any limit on open files.
+constexpr size_t kMostHeld = 96;
 /// S3's limit for one request.
 constexpr size_t kKeysInRequest = 1000;
 
@@ -149,15 +150,21 @@ void Deleter::delete_in_order(std::span<const Target> targets, const std::functi
   if (prepare) prepare();
   const auto count = static_cast<size_t>(stop - targets.begin());
   announce(std::ranges::to<std::vector>(targets.first(count) | std::views::transform(&Target::path)));
-  // Only the names must go in order.
+  // Only the names must go in order. Freeing the files waits for the disk, and goes on meanwhile.
   std::vector<std::shared_ptr<void>> held;
+  std::future<void> freeing;
+  const int spare = context_.workers.waiting().threads() - 1;
   context_.workers.at_most(1).for_each("deleting old metadata", count, [&](size_t i) {
     held.push_back(context_.store.hold(targets[i].path));
     context_.store.remove(targets[i].path);
     count_deleted(targets[i]);
     if (held.size() < kMostHeld && i + 1 < count) return;
-    context_.workers.waiting().for_each("", held.size(), [&](size_t j) { held[j].reset(); });
-    held.clear();
+    if (freeing.valid()) freeing.get();
+    freeing = std::async(spare > 0 ? std::launch::async : std::launch::deferred,
+                         [this, spare, files = std::exchange(held, {})] mutable {
+                           context_.workers.unstoppable().waiting().at_most(spare).for_each(
+                               "", files.size(), [&](size_t j) { files[j].reset(); });
+                         });
   });
 }
 

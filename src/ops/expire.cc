@@ -11,10 +11,23 @@ namespace {
 
 /// Older snapshots are the way back from a damaged one, so they stay until it is mended.
 void require_live_files(const Context& context, Table& table) {
+  constexpr size_t kFilesAtOnce = 8192;
+  Territory territory(context.store, table);
+  std::vector<std::string> paths;
+  const auto look_up = [&] {
+    context.workers.for_each("", paths.size(), [&](size_t i) {
+      const std::string location = table.locate(paths[i]);
+      // The territory remembers which folders are within reach.
+      if (territory.path_of(location) && !context.store.stat(location))
+        require_present(context.store, location);
+    });
+    paths.clear();
+  };
   table.live_files([&](const DataFile& file) {
-    context.workers.check_stop();
-    require_present(context.store, table.locate(file.path));
+    paths.push_back(file.path);
+    if (paths.size() == kFilesAtOnce) look_up();
   });
+  look_up();
 }
 
 std::string describe_expiry(const Sweep& sweep, const Expiry& expiry) {

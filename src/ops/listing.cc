@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "model/access.h"
 #include "ops/tasks.h"
@@ -25,25 +26,47 @@ class Lister {
   Lister(const Context& context, const Table& table, Territory& territory)
       : context_(context), table_(table), territory_(territory) {}
 
-  Listing walk() && {
+  [[nodiscard]] Listing walk() const {
     const int64_t most = context_.conf.integer(kMostListingsSetting, 1).value_or(kMostListings);
     const Workers workers = readers_at(context_, table_.root()).at_most(most);
-    while (!next_level_.empty()) {
-      const std::vector<std::string> level = std::exchange(next_level_, {});
+    Listing listing;
+    for (std::vector<std::string> level{""}; !level.empty();) {
+      std::vector<Folder> folders(level.size());
       if (context_.cluster && level.size() > kFoldersInTask) {
-        read_on_cluster(level, most);
-        continue;
+        read_on_cluster(level, most, folders);
+      } else {
+        workers.for_each("listing folders", level.size(), [&](size_t i) {
+          folders[i] = sort_out(level[i], context_.store.list(join(territory_.root(), level[i])));
+        });
       }
-      workers.for_each("listing folders", level.size(), [&](size_t i) {
-        take_folder(level[i], context_.store.list(join(territory_.root(), level[i])));
-      });
+      level = gather(folders, listing);
     }
-    std::ranges::sort(listing_.files, {}, &ListedFile::relative_path);
-    return std::move(listing_);
+    if (!std::ranges::is_sorted(listing.files, {}, &ListedFile::relative_path))
+      std::ranges::sort(listing.files, {}, &ListedFile::relative_path);
+    return listing;
   }
 
  private:
-  void read_on_cluster(std::span<const std::string> level, size_t most_tasks) {
+  struct Folder {
+    Listing contents;
+    std::vector<std::string> subfolders;
+  };
+
+  /// Gives the next level.
+  static std::vector<std::string> gather(std::span<Folder> folders, Listing& listing) {
+    std::vector<std::string> level;
+    for (auto& [contents, subfolders] : folders) {
+      listing.files.append_range(std::exchange(contents.files, {}) | std::views::as_rvalue);
+      listing.staged.append_range(contents.staged);
+      listing.nested_tables += contents.nested_tables;
+      level.append_range(subfolders);
+    }
+    std::ranges::sort(level, {}, [](const std::string& folder) { return folder + '/'; });
+    return level;
+  }
+
+  void read_on_cluster(std::span<const std::string> level, size_t most_tasks,
+                       std::span<Folder> folders) const {
     std::vector<std::string> paths;
     for (const std::string& folder : level) paths.push_back(join(territory_.root(), folder));
     const size_t in_task = std::max(kFoldersInTask, (paths.size() + most_tasks - 1) / most_tasks);
@@ -51,49 +74,45 @@ class Lister {
         spread(context_, territory_.root(), "listing folders", tasks_for<ListTask>(paths, in_task));
     require_success(results);
     for (size_t i = 0; i < level.size(); ++i)
-      take_folder(level[i], results[i / in_task].listings.at(i % in_task));
+      folders[i] = sort_out(level[i], results[i / in_task].listings.at(i % in_task));
   }
 
-  void take_folder(const std::string& folder, std::span<const Entry> entries) {
-    const std::string path = join(territory_.root(), folder);
-    const bool nested = territory_.is_nested_table(
-        path, std::ranges::to<std::vector>(entries | std::views::transform(&Entry::name)));
-    const std::scoped_lock lock(mutex_);
-    if (nested) {
-      ++listing_.nested_tables;
-      return;
-    }
-    for (const Entry& entry : entries) add(join(folder, entry.name), entry);
+  [[nodiscard]] Folder sort_out(const std::string& path, std::span<const Entry> entries) const {
+    const auto names = std::ranges::to<std::vector>(entries | std::views::transform(&Entry::name));
+    if (territory_.is_nested_table(join(territory_.root(), path), names))
+      return {.contents = {.nested_tables = 1}};
+    Folder folder;
+    for (const Entry& entry : entries) add(join(path, entry.name), entry, folder);
+    std::ranges::sort(folder.contents.files, {}, &ListedFile::relative_path);
+    return folder;
   }
 
-  void add(std::string path, const Entry& entry) {
+  void add(std::string path, const Entry& entry, Folder& folder) const {
     if (entry.kind == EntryKind::file && is_staging_name(entry.name)) {
-      listing_.staged.push_back(listed(std::move(path), entry));
+      folder.contents.staged.push_back(listed(std::move(path), entry));
     } else if (table_.is_hidden(path)) {
-      if (entry.kind == EntryKind::folder && path == entry.name && path.starts_with('_')) find_staged(path);
+      if (entry.kind == EntryKind::folder && path == entry.name && path.starts_with('_'))
+        find_staged(path, folder.contents);
     } else if (entry.kind == EntryKind::file) {
-      listing_.files.push_back(listed(std::move(path), entry));
+      folder.contents.files.push_back(listed(std::move(path), entry));
     } else if (entry.kind == EntryKind::folder) {
-      next_level_.push_back(std::move(path));
+      folder.subfolders.push_back(std::move(path));
     }
   }
 
   /// Commits are staged in the log's folder, which is hidden.
-  void find_staged(const std::string& folder) {
+  void find_staged(const std::string& folder, Listing& listing) const {
     const std::string path = join(territory_.root(), folder);
     for (const std::string& name : context_.store.list_names(path)) {
       const auto entry = is_staging_name(name) ? context_.store.stat(join(path, name)) : std::nullopt;
       if (entry && entry->kind == EntryKind::file)
-        listing_.staged.push_back(listed(join(folder, name), *entry));
+        listing.staged.push_back(listed(join(folder, name), *entry));
     }
   }
 
   const Context& context_;
   const Table& table_;
   Territory& territory_;
-  std::mutex mutex_;
-  std::vector<std::string> next_level_{""};
-  Listing listing_;
 };
 
 }  // namespace

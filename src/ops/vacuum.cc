@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 
+#include "base/flat_index.h"
 #include "base/text.h"
 #include "model/access.h"
 #include "ops/deleter.h"
@@ -21,9 +21,13 @@ using Kind = Claim::Kind;
 class Ledger {
  public:
   Ledger(Store& store, Territory& territory, std::span<const ListedFile> files, Timestamp cutoff)
-      : store_(store), territory_(territory), cutoff_(cutoff), claims_(files.size()) {
-    positions_.reserve(files.size());
-    for (size_t i = 0; i < files.size(); ++i) positions_.emplace(files[i].relative_path, i);
+      : store_(store),
+        territory_(territory),
+        files_(files),
+        cutoff_(cutoff),
+        positions_(files.size()),
+        claims_(files.size()) {
+    for (size_t i = 0; i < files.size(); ++i) positions_.add(hash_of(files[i].relative_path), i);
   }
 
   void add(const std::string& location, const Claim& claim) {
@@ -46,8 +50,8 @@ class Ledger {
   [[nodiscard]] const std::optional<Claim>& claim_on(size_t position) const { return claims_[position]; }
 
   [[nodiscard]] bool is_claimed(const ListedFile& file) const {
-    const auto found = positions_.find(file.relative_path);
-    return found != positions_.end() && claims_[found->second];
+    const auto position = position_of(file.relative_path);
+    return position && claims_[*position];
   }
 
   /// A mount or a copy can make a location outside the root the very file that was listed.
@@ -56,11 +60,16 @@ class Ledger {
   }
 
  private:
+  [[nodiscard]] std::optional<size_t> position_of(std::string_view relative_path) const {
+    return positions_.find(hash_of(relative_path),
+                           [&](size_t i) { return files_[i].relative_path == relative_path; });
+  }
+
   bool record(const std::optional<std::string>& path, const Claim& claim) {
     const auto relative = path ? relative_to(territory_.root(), *path) : std::nullopt;
-    const auto found = relative ? positions_.find(*relative) : positions_.end();
-    if (found == positions_.end()) return false;
-    std::optional<Claim>& held = claims_[found->second];
+    const auto position = relative ? position_of(*relative) : std::nullopt;
+    if (!position) return false;
+    std::optional<Claim>& held = claims_[*position];
     if (!held || claim.kind < held->kind || (claim.kind == held->kind && claim.since > held->since))
       held = claim;
     return true;
@@ -68,8 +77,9 @@ class Ledger {
 
   Store& store_;
   Territory& territory_;
+  std::span<const ListedFile> files_;
   Timestamp cutoff_;
-  std::unordered_map<std::string_view, size_t> positions_;
+  FlatIndex positions_;
   std::vector<std::optional<Claim>> claims_;
   std::set<std::string, std::less<>> names_elsewhere_;
 };

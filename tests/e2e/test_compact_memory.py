@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 
@@ -26,6 +27,14 @@ SHAPES = {
     "large values": lambda: ([blobs(n, 100, 50_000) for n in range(25)], {"write_batch_size": 10}),
     "a dictionary of large values": lambda: (
         [blobs(n, 4, 20_000).take([0, 1, 2, 3] * 500) for n in range(5)],
+        {},
+    ),
+    "many columns that repeat": lambda: (
+        [pa.table({f"c{c}": blobs(c, 3, 400)["blob"].take([0, 1, 2] * 700) for c in range(150)})] * 2,
+        {},
+    ),
+    "one large value among many small": lambda: (
+        [pa.concat_tables([blobs(0, 1, 100_000).take([0] * 2_048), blobs(1, 10_000, 8)])] * 2,
         {},
     ),
     "a thousand columns": lambda: (
@@ -56,3 +65,18 @@ def test_the_workloads_fit_the_default_limit(workloads, table_format, name):
     table = workloads.table(table_format, name, full=True)
     with same_checksum(table):
         assert peak_memory(*table.arguments("maintain")) <= 512 * MB
+
+
+@pytest.mark.full
+def test_a_quarter_of_a_million_files_are_rewritten_in_parts(workloads, table_format):
+    table = workloads.table(table_format, "million")
+    commits = {"delta": "_delta_log/*.json", "iceberg": "metadata/v*.json"}[table_format]
+    before = len(list(table.root.glob(commits)))
+
+    assert peak_memory(*table.arguments("compact")) <= 512 * MB
+
+    assert len(list(table.root.glob(commits))) - before == {"delta": 3, "iceberg": 1}[table_format]
+    outputs = sorted(table.live_files())
+    copies = ds.dataset(outputs).to_table(["event_id"]).group_by("event_id").aggregate([([], "count_all")])
+    assert len(outputs) == 1_000
+    assert copies["count_all"].to_pylist() == [250] * 20_000

@@ -1,5 +1,6 @@
 """The benchmark's tables, built once and restored for each test."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from support.iceberg import IcebergTable
 from support.table import Table
 
 # `tiny` still has more commits than Iceberg's metadata log holds.
-SMALL_SCALE = {"tiny": 0.015, "stream": 0.02, "partitioned": 0.02}
+SMALL_SCALE = {"tiny": 0.015, "stream": 0.02, "partitioned": 0.02, "million": 0.25}
 
 
 class Workloads:
@@ -28,7 +29,8 @@ class Workloads:
             script = REPO / "bench/make_table.py"
             subprocess.run([sys.executable, script, table_format, name, root, f"--scale={scale}"], check=True)
             root.rename(original)
-        return shutil.copytree(original, root)
+        # `million` is made of links, and is too large without.
+        return shutil.copytree(original, root, copy_function=os.link if name == "million" else shutil.copy2)
 
     def delta(self, name: str, full: bool = False) -> DeltaTable:
         return DeltaTable(self._restore("delta", name, full))
