@@ -12,11 +12,13 @@ from targets import Verdict, faster, good_output, near_the_floor, scales, within
 FORMATS = ("delta", "iceberg")
 NO_HISTORY = ("--retain", "0s", "--force")
 
+type Judge = Callable[[Sequence[Result]], Iterator[Verdict]]
+
 
 @dataclass(frozen=True)
 class Suite:
     cases: Sequence[Case]
-    judge: Callable[[Sequence[Result]], Iterator[Verdict]]
+    judge: Judge
     has_executors: bool = False
 
 
@@ -35,10 +37,14 @@ def _judge_stream(results: Sequence[Result]) -> Iterator[Verdict]:
         yield from good_output(result)
 
 
-def _judge_small(results: Sequence[Result]) -> Iterator[Verdict]:
-    for result in results:
-        yield faster(result, 4)
-        yield within(result, 256 if result.case.recipe.workload == "tiny" else 512)
+def _judge_rewrites(times: float, than: str | None = None) -> Judge:
+    def judge(results: Sequence[Result]) -> Iterator[Verdict]:
+        for result in results:
+            yield faster(result, times, than)
+            yield within(result, 256 if result.case.recipe.workload == "tiny" else 512)
+            yield from good_output(result)
+
+    return judge
 
 
 def _judge_cleanup(results: Sequence[Result]) -> Iterator[Verdict]:
@@ -59,7 +65,7 @@ def _judge_million(results: Sequence[Result]) -> Iterator[Verdict]:
         yield within(result, 1024)
 
 
-def _each(times: float, than: str | None = None) -> Callable[[Sequence[Result]], Iterator[Verdict]]:
+def _each(times: float, than: str | None = None) -> Judge:
     return lambda results: (faster(result, times, than) for result in results)
 
 
@@ -108,11 +114,11 @@ SUITES = {
             *(_compaction("all dictionaries", Recipe(f, "stream", dictionary="all")) for f in FORMATS),
             _compaction("by Spark", Recipe("delta", "stream", change=written_by_spark)),
         ],
-        _each(2.5),
+        _judge_rewrites(2.5),
     ),
     "small": Suite(
         [_compaction(name, Recipe(f, name)) for name in ("tiny", "partitioned") for f in FORMATS],
-        _judge_small,
+        _judge_rewrites(4),
     ),
     "deletes": Suite(
         [
@@ -120,11 +126,11 @@ SUITES = {
             _against_spark("positions", Recipe("iceberg", "stream", change=deleted_by_position)),
             _against_spark("equality", Recipe("iceberg", "stream", change=deleted_by_key)),
         ],
-        _each(3, "Spark"),
+        _judge_rewrites(3, "Spark"),
     ),
     "sort": Suite(
         [_against_spark("sort", Recipe(f, "stream"), "--sort-by", "user_id") for f in FORMATS],
-        _each(3, "Spark"),
+        _judge_rewrites(3, "Spark"),
     ),
     "cleanup": Suite(
         [

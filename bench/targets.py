@@ -43,12 +43,14 @@ def within(result: Result, mebibytes: int) -> Verdict:
 
 
 def good_output(result: Result) -> Iterator[Verdict]:
+    """Its size, and how quickly it is read if that was timed."""
+
     def size(series: Series) -> int:
         assert series.output
         return series.output.size
 
     yield _at_most(result, 1.05, size(result.dredge) / min(map(size, result.peers)), "the smallest output")
-    for query in QUERIES:
+    for query in QUERIES if result.case.times_reads else ():
         best = min(series.read_median(query) for series in result.peers)
         yield _at_most(result, 1.1, result.dredge.read_median(query) / best, f"the quickest {query}")
 
