@@ -63,7 +63,7 @@ TEST(CheckCompressed, AllowsACopyToReachTheFirstByteAndNoFurther) {
       append_varint(packed, 1 + (4 * kCopies));
       packed += {'\0', 'x'};
       for (size_t i = 0; i < kCopies; ++i) {
-        packed += 3 << 2 | 2;
+        append_fixed(packed, uint8_t{3 << 2 | 2});
         append_fixed(packed, static_cast<uint16_t>(i == place ? distance : 1));
       }
       ASSERT_EQ(expect_the_verdict_of_snappy(packed, 1 + (4 * kCopies)), distance != before) << place;
