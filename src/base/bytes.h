@@ -96,6 +96,18 @@ class ByteReader {
   }
 
   uint64_t varint() {
+    // Most take one byte, and this much is inlined.
+    if (at_ != end_ && static_cast<uint8_t>(*at_) < 0x80) return static_cast<uint8_t>(*at_++);
+    return long_varint();
+  }
+
+  int64_t zigzag() {
+    const uint64_t value = varint();
+    return static_cast<int64_t>((value >> 1) ^ (0 - (value & 1)));
+  }
+
+ private:
+  [[gnu::noinline]] uint64_t long_varint() {
     uint64_t value = 0;
     for (int shift = 0; shift < 64; shift += 7) {
       const auto byte = fixed<uint8_t>();
@@ -105,12 +117,6 @@ class ByteReader {
     damaged("an integer is longer than 64 bits; the file is corrupt");
   }
 
-  int64_t zigzag() {
-    const uint64_t value = varint();
-    return static_cast<int64_t>((value >> 1) ^ (0 - (value & 1)));
-  }
-
- private:
   const char* at_;
   const char* end_;
 };
