@@ -46,8 +46,10 @@ void OutputSeries::end_task(size_t task, bool is_last) {
 
 void OutputSeries::finish(std::unique_ptr<OpenFile> file) {
   if (!file) return;
-  file->result = file->writer.finish();
-  file->result.path = file->created.path;
+  flushes_.start([file = std::move(file)] {
+    file->result = file->writer.finish();
+    file->result.path = file->created.path;
+  });
 }
 
 void OutputSeries::abandon() {
@@ -59,6 +61,7 @@ void OutputSeries::abandon() {
 }
 
 std::vector<NewFile> OutputSeries::files() && {
+  flushes_.wait();
   return {std::make_move_iterator(files_.begin()), std::make_move_iterator(files_.end())};
 }
 

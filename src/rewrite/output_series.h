@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/background.h"
 #include "parquet/file_writer.h"
 
 namespace dredge {
@@ -22,19 +23,23 @@ struct CreatedFile {
 /// file ends where its real size comes closest to the target.
 class OutputSeries {
  public:
-  /// `rows` is how many are to come in all.
+  /// `rows` is how many are to come in all. `flushes` makes each full file durable.
   OutputSeries(const parquet::FileLayout& layout, int64_t target_size, int64_t rows,
-               std::function<CreatedFile()> create)
-      : layout_(layout), target_size_(target_size), rows_left_(rows), create_(std::move(create)) {}
+               std::function<CreatedFile()> create, Background& flushes)
+      : layout_(layout),
+        target_size_(target_size),
+        rows_left_(rows),
+        create_(std::move(create)),
+        flushes_(flushes) {}
 
   /// Waits until the earlier tasks have ended.
   void add(size_t task, const parquet::EncodedRowGroup& group);
-  /// Lets the next task write, and then makes durable the files that this one filled.
+  /// Lets the next task write, and then flushes the files that this one filled.
   void end_task(size_t task, bool is_last);
   /// Makes every waiting task return without writing, after one has failed.
   void abandon();
 
-  /// After the last task.
+  /// After the last task. Waits until the files are durable.
   std::vector<NewFile> files() &&;
 
  private:
@@ -50,12 +55,13 @@ class OutputSeries {
 
   bool wait_for_turn(size_t task);
   [[nodiscard]] bool is_full(int64_t group_bytes) const;
-  static void finish(std::unique_ptr<OpenFile> file);
+  void finish(std::unique_ptr<OpenFile> file);
 
   const parquet::FileLayout& layout_;
   int64_t target_size_;
   int64_t rows_left_;
   std::function<CreatedFile()> create_;
+  Background& flushes_;
 
   std::mutex mutex_;
   std::condition_variable turn_changed_;

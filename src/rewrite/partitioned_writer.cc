@@ -21,7 +21,9 @@ struct PartitionFiles {
   PartitionFiles(const parquet::FileLayout& layout, const RewriteSettings& settings,
                  std::shared_ptr<const Partition> of, const CreateOutput& create)
       : partition(std::move(of)),
-        series(layout, settings.target_size, kEndlessRows, [this, &create] { return create(*partition); }),
+        series(
+            layout, settings.target_size, kEndlessRows, [this, &create] { return create(*partition); },
+            flushes),
         groups(layout, row_group_limit(settings),
                [this](const parquet::EncodedRowGroup& group) { series.add(0, group); }) {}
 
@@ -32,6 +34,7 @@ struct PartitionFiles {
   }
 
   std::shared_ptr<const Partition> partition;
+  Background flushes;
   OutputSeries series;
   parquet::RowGroupWriter groups;
 };

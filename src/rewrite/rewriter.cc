@@ -4,6 +4,7 @@
 #include <deque>
 #include <ranges>
 
+#include "base/background.h"
 #include "base/random.h"
 #include "rewrite/output_layout.h"
 #include "rows/sorter.h"
@@ -27,7 +28,7 @@ std::string order_prefix(const Clustering& clustering) { return describe(cluster
 class Job {
  public:
   Job(const Context& context, const Locator& table, const MergeSet& set, const RewriteSettings& settings,
-      const CreateOutput& create)
+      const CreateOutput& create, Background& flushes)
       : context_(context),
         table_(table),
         set_(set),
@@ -36,8 +37,9 @@ class Job {
         bindings_(bind_inputs(set)),
         layout_(layout_for(set, bindings_, settings.write)),
         segments_(cut_into_segments(set.inputs, layout_->codec, limit_)),
-        outputs_(*layout_, settings.target_size, live_rows(set),
-                 [&set, &create] { return create(*set.inputs.front().file.partition); }) {
+        outputs_(
+            *layout_, settings.target_size, live_rows(set),
+            [&set, &create] { return create(*set.inputs.front().file.partition); }, flushes) {
     layout_->properties.emplace(kTargetKey, std::to_string(settings.target_size));
   }
 
@@ -170,6 +172,13 @@ RewritePaths run_tasks(const Workers& all_workers, std::deque<Job>& jobs, int64_
   return total;
 }
 
+/// None for a remote store, where a file holds its last part in memory until it is finished.
+int flushing_threads(const Context& context, const Locator& table) {
+  if (context.store.medium(table.root()) != Medium::disk) return 0;
+  const int threads = context.workers.threads();
+  return std::min(threads, context.workers.in_flight().threads() - threads);
+}
+
 }  // namespace
 
 parquet::RowGroupLimit row_group_limit(const RewriteSettings& settings) {
@@ -187,7 +196,9 @@ parquet::RowGroupLimit row_group_limit(const RewriteSettings& settings) {
 Rewritten rewrite_files(const Context& context, const Locator& table, std::span<const MergeSet> sets,
                         const RewriteSettings& settings, const CreateOutput& create) {
   std::deque<Job> jobs;
-  for (const MergeSet& set : sets) jobs.emplace_back(context, table, set, settings, create);
+  // Ends before the jobs, whose files it may still be writing after a failure.
+  Background flushes(flushing_threads(context, table));
+  for (const MergeSet& set : sets) jobs.emplace_back(context, table, set, settings, create, flushes);
   Rewritten result;
   if (settings.write.clustering.keys.empty()) {
     result.paths = run_tasks(context.workers, jobs, settings.memory_limit / 4 * 3);

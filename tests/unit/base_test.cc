@@ -1,5 +1,6 @@
 #include <atomic>
 
+#include "base/background.h"
 #include "base/calendar.h"
 #include "base/compression.h"
 #include "base/text.h"
@@ -88,6 +89,19 @@ TEST(Workers, StartNothingAfterAFailureOrAStop) {
   const std::atomic<bool> stop = true;
   EXPECT_THAT([&] { Workers(4, {}, &stop).for_each("", 10, third_fails); }, Fails(ErrorKind::interrupted));
   EXPECT_EQ(started, 3);
+}
+
+TEST(Background, ReportsAFailureByTheTimeItsThreadIsNeeded) {
+  Background background(2);
+  std::promise<void> may_fail;
+  background.start([allowed = may_fail.get_future()] {
+    allowed.wait();
+    damaged("first");
+  });
+  background.start([&] { may_fail.set_value(); });
+  EXPECT_THAT([&] { background.start([] {}); }, Fails(ErrorKind::damaged, "first"));
+  background.start([] { damaged("last"); });
+  EXPECT_THAT([&] { background.wait(); }, Fails(ErrorKind::damaged, "last"));
 }
 
 TEST(Locations, PrefixesMatchWholeNamesAndTheLongestWins) {

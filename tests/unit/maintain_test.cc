@@ -1,8 +1,12 @@
 #include "ops/maintain.h"
 
+#include <thread>
+
 #include "api/demo.h"
 #include "api/session.h"
 #include "dredge/dredge.h"
+#include "model/access.h"
+#include "ops/compact.h"
 #include "rows/reader.h"
 #include "surroundings.h"
 
@@ -13,6 +17,32 @@ using testing::HasSubstr;
 using testing::IsSupersetOf;
 
 constexpr size_t kCommits = 3;
+
+/// Fails the flush of one data file, long after the others have succeeded.
+class SlowlyFailingDisk final : public LocalStore {
+ public:
+  explicit SlowlyFailingDisk(int victim) : files_before_(victim) {}
+
+  std::unique_ptr<OutputFile> create(const std::string& location) override {
+    auto file = LocalStore::create(location);
+    if (!location.contains("day=") || files_before_-- != 0) return file;
+    return std::make_unique<Doomed>(std::move(file));
+  }
+
+ private:
+  struct Doomed final : OutputFile {
+    explicit Doomed(std::unique_ptr<OutputFile> file) : real(std::move(file)) {}
+    void append(std::span<const std::string_view> pieces) override { real->append(pieces); }
+    void finish() override {
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      fail(ErrorKind::failed, "the flush failed");
+    }
+
+    std::unique_ptr<OutputFile> real;
+  };
+
+  std::atomic<int> files_before_;
+};
 
 /// The parameter is the format.
 struct Maintenance : testing::TestWithParam<std::string>, Surroundings {
@@ -99,6 +129,20 @@ TEST_P(Maintenance, CleansUpAfterAFullDisk) {
   EXPECT_EQ(report.status, Status::partial);
   EXPECT_EQ(report.error.value().kind(), ErrorKind::no_space);
   EXPECT_FALSE(folder.has(GetParam() + "/orphan.parquet"));
+  expect_finished_by_next_run();
+}
+
+TEST_P(Maintenance, AFlushThatFailsInTheBackgroundCommitsNothing) {
+  context.workers = Workers(2).with_requests_in_flight(4);
+  const auto before = folder.files();
+  for (int victim = 0; victim < 4; ++victim) {
+    SlowlyFailingDisk disk(victim);
+    const Context failing = through(disk, context);
+    StepReport report;
+    EXPECT_THAT([&] { compact_table(failing, *open_table(failing, root), demo_options({}), report); },
+                Fails(ErrorKind::failed, "the flush failed"));
+    EXPECT_EQ(folder.files(), before) << victim;
+  }
   expect_finished_by_next_run();
 }
 
