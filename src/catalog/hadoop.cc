@@ -207,7 +207,7 @@ void create_hadoop_table(const Context& context, const std::string& folder, cons
 }
 
 bool is_iceberg_table(Store& store, const std::string& folder) {
-  return std::ranges::any_of(store.list_names(join(folder, kMetadataFolder)), is_metadata_name);
+  return VersionFolder(store, join(folder, kMetadataFolder)).holds_metadata();
 }
 
 std::unique_ptr<Table> open_iceberg_table(const Context& context,

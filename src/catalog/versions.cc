@@ -85,6 +85,13 @@ std::optional<int64_t> VersionFolder::read_hint() const {
   return parse_version(trim(store_.read_if_present(location_of(kHint)).value_or("")));
 }
 
+bool VersionFolder::holds_metadata() const {
+  // The hint spares a listing, which is long where every commit leaves three files.
+  const auto hint = read_hint();
+  return (hint && store_.stat(location_of(*hint, false))) ||
+         std::ranges::any_of(store_.list_names(folder_), is_metadata_name);
+}
+
 int64_t VersionFolder::probe_from(int64_t version) const {
   while (find(version + 1)) ++version;
   return version;
