@@ -108,17 +108,16 @@ bool publishes_iceberg(const Table& table) {
 }
 
 std::unique_ptr<Table> open_folder(const Context& context, const std::string& folder) {
-  const bool is_iceberg = is_iceberg_table(context.store, folder);
   if (delta::is_table(context.store, folder)) {
     auto table = delta::open_table(context, folder);
-    if (!is_iceberg || publishes_iceberg(*table)) return table;
+    if (!lists_iceberg_metadata(context.store, folder) || publishes_iceberg(*table)) return table;
     refuse(
         "{}: the folder holds both a Delta table (_delta_log) and an Iceberg table (metadata), and each "
         "would "
         "take the other's files for garbage; move away the one that is no longer used",
         folder);
   }
-  if (is_iceberg) return open_iceberg_table(context, folder);
+  if (is_iceberg_table(context.store, folder)) return open_iceberg_table(context, folder);
   fail(ErrorKind::failed,
        "{}: no table here, as there is neither a log in _delta_log nor a metadata file in metadata; name the "
        "table's own folder",

@@ -206,8 +206,14 @@ void create_hadoop_table(const Context& context, const std::string& folder, cons
   versions.advance_hint(1);
 }
 
+bool lists_iceberg_metadata(Store& store, const std::string& folder) {
+  return std::ranges::any_of(store.list_names(join(folder, kMetadataFolder)), is_metadata_name);
+}
+
 bool is_iceberg_table(Store& store, const std::string& folder) {
-  return VersionFolder(store, join(folder, kMetadataFolder)).holds_metadata();
+  // The hint spares a listing, which is long where every commit leaves three files.
+  return VersionFolder(store, join(folder, kMetadataFolder)).hint_names_a_file() ||
+         lists_iceberg_metadata(store, folder);
 }
 
 std::unique_ptr<Table> open_iceberg_table(const Context& context,

@@ -12,6 +12,8 @@ namespace dredge {
 
 /// Whether the folder's `metadata` holds an Iceberg metadata file, however it is named.
 bool is_iceberg_table(Store& store, const std::string& folder);
+/// The same answer, in fewer requests where it is likely to be no.
+bool lists_iceberg_metadata(Store& store, const std::string& folder);
 
 /// A table opened at any but its current metadata file, or one that another catalog owns, can be read but
 /// refuses changes.

@@ -85,11 +85,9 @@ std::optional<int64_t> VersionFolder::read_hint() const {
   return parse_version(trim(store_.read_if_present(location_of(kHint)).value_or("")));
 }
 
-bool VersionFolder::holds_metadata() const {
-  // The hint spares a listing, which is long where every commit leaves three files.
+bool VersionFolder::hint_names_a_file() const {
   const auto hint = read_hint();
-  return (hint && store_.stat(location_of(*hint, false))) ||
-         std::ranges::any_of(store_.list_names(folder_), is_metadata_name);
+  return hint && store_.stat(location_of(*hint, false));
 }
 
 int64_t VersionFolder::probe_from(int64_t version) const {

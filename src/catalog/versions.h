@@ -48,8 +48,7 @@ class VersionFolder {
 
   /// Points the hint at `version` or a later one.
   void advance_hint(int64_t version) const;
-  /// Under any catalog's names.
-  [[nodiscard]] bool holds_metadata() const;
+  [[nodiscard]] bool hint_names_a_file() const;
 
  private:
   [[nodiscard]] std::optional<int64_t> read_hint() const;
