@@ -1,12 +1,12 @@
 #include "ops/deleter.h"
 
 #include <algorithm>
-#include <future>
 #include <ranges>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/background.h"
 #include "base/text.h"
 #include "model/access.h"
 #include "ops/tasks.h"
@@ -152,19 +152,17 @@ void Deleter::delete_in_order(std::span<const Target> targets, const std::functi
   announce(std::ranges::to<std::vector>(targets.first(count) | std::views::transform(&Target::path)));
   // Only the names must go in order. Freeing the files waits for the disk, and goes on meanwhile.
   std::vector<std::shared_ptr<void>> held;
-  std::future<void> freeing;
   const int spare = context_.workers.waiting().threads() - 1;
+  Background freeing(std::min(spare, 1));
   context_.workers.at_most(1).for_each("deleting old metadata", count, [&](size_t i) {
     held.push_back(context_.store.hold(targets[i].path));
     context_.store.remove(targets[i].path);
     count_deleted(targets[i]);
     if (held.size() < kMostHeld && i + 1 < count) return;
-    if (freeing.valid()) freeing.get();
-    freeing = std::async(spare > 0 ? std::launch::async : std::launch::deferred,
-                         [this, spare, files = std::exchange(held, {})] mutable {
-                           context_.workers.unstoppable().waiting().at_most(spare).for_each(
-                               "", files.size(), [&](size_t j) { files[j].reset(); });
-                         });
+    freeing.start([this, spare, files = std::exchange(held, {})] mutable {
+      context_.workers.unstoppable().waiting().at_most(spare).for_each("", files.size(),
+                                                                       [&](size_t j) { files[j].reset(); });
+    });
   });
 }
 
