@@ -1,5 +1,8 @@
 """What becomes of dictionaries: merged where values repeat, and plain pages where they do not."""
 
+from decimal import Decimal
+from math import nan
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -68,6 +71,30 @@ def test_dictionaries_of_unique_values_become_pages_without_being_compressed_aga
 
     assert Rows.of(read_with_duckdb([table.only_file()])) == in_duckdb
     assert share(run, "copied") == 0 if codec == "gzip" else share(run, "copied") > 0.3
+
+
+UNIQUE_VALUES = {
+    "required": (pa.int64(), lambda i: i),
+    "member": (pa.struct([("n", pa.int64())]), lambda i: {"n": i if i % 5 else None} if i % 7 else None),
+    "decimal": (pa.decimal128(38, 10), lambda i: Decimal(i - 45_000) if i % 5 else None),
+    "nan": (pa.float64(), lambda i: i / 7 if i % 10_000 else nan),
+}
+
+
+@pytest.mark.parametrize("codec", ["snappy", "zstd"])
+@pytest.mark.parametrize("shape", UNIQUE_VALUES)
+def test_a_copied_dictionary_reads_as_a_decoded_one(create, shape, codec):
+    kind, value = UNIQUE_VALUES[shape]
+    schema = pa.schema([pa.field("v", kind, nullable=shape != "required")])
+    written = [pa.table([list(map(value, range(n, n + 10_000)))], schema) for n in range(0, 80_000, 10_000)]
+    table = create(pa.schema([("v", kind)]), properties={"write.parquet.compression-codec": codec})
+    table.append(*written, use_dictionary=True, compression=codec)
+
+    assert share(compact_and_read(table, written), "copied") > 0.3
+
+    copied = pq.read_metadata(table.only_file()).row_group(0).column(0).statistics.to_dict()
+    assert share(compact_and_read(table, written, "--rewrite-all", "--reencode"), "decoded") == 1
+    assert pq.read_metadata(table.only_file()).row_group(0).column(0).statistics.to_dict() == copied
 
 
 def test_a_copied_dictionary_holds_no_deleted_value_and_joins_the_bloom_filter(root):

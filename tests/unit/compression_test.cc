@@ -54,6 +54,23 @@ TEST(CheckCompressed, AgreesWithSnappyOnEveryFlippedBit) {
   EXPECT_GT(failures, 1000);
 }
 
+TEST(CheckCompressed, AgreesWithSnappyOnFlippedBitsAcrossBlocks) {
+  std::mt19937 random(2);
+  int failures = 0;
+  // Snappy starts afresh every 64 KiB.
+  for (const size_t size : {16'384, 65'537, 200'000}) {
+    const std::string packed = packed_by(Codec::snappy, varied_bytes(random, size));
+    EXPECT_FALSE(expect_the_verdict_of_snappy(packed, size));
+    for (int flip = 0; flip < 1000 && !HasFailure(); ++flip) {
+      std::string corrupt = packed;
+      char& victim = corrupt[random() % corrupt.size()];
+      victim = static_cast<char>(victim ^ (1 << random() % 8));
+      failures += expect_the_verdict_of_snappy(corrupt, size) ? 1 : 0;
+    }
+  }
+  EXPECT_GT(failures, 100);
+}
+
 TEST(CheckCompressed, AllowsACopyToReachTheFirstByteAndNoFurther) {
   constexpr size_t kCopies = 1000;
   for (size_t place = 0; place < kCopies; place += 7) {
