@@ -18,7 +18,7 @@ namespace dredge {
 namespace {
 
 constexpr int kMostThreads = 1024;
-constexpr int kWaitingThreads = 8;
+constexpr int kFewestWaitingThreads = 8;
 constexpr int64_t kMostRequests = 64;
 /// A request in flight holds a block of a file, and a copy of it.
 constexpr int64_t kMemoryForRequest = 16 * kMiB;
@@ -49,9 +49,9 @@ Workers workers_for(const Options& options, int cores) {
   const Workers workers(std::min(options.parallelism.value_or(cores), kMostThreads), options.progress,
                         options.stop);
   const auto requests = static_cast<int>(std::min(options.memory_limit / kMemoryForRequest, kMostRequests));
-  return options.parallelism
-             ? workers
-             : workers.with_waiting_threads(kWaitingThreads).with_requests_in_flight(requests);
+  const int waiting = std::max(kFewestWaitingThreads, 2 * workers.threads());
+  return options.parallelism ? workers
+                             : workers.with_waiting_threads(waiting).with_requests_in_flight(requests);
 }
 
 std::string absolute_location(const std::string& location) {

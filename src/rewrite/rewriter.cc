@@ -176,7 +176,7 @@ RewritePaths run_tasks(const Workers& all_workers, std::deque<Job>& jobs, int64_
 int flushing_threads(const Context& context, const Locator& table) {
   if (context.store.medium(table.root()) != Medium::disk) return 0;
   const int threads = context.workers.threads();
-  return std::min(threads, context.workers.in_flight().threads() - threads);
+  return std::min(threads, context.workers.waiting().threads() - threads);
 }
 
 }  // namespace

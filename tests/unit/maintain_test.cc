@@ -133,7 +133,7 @@ TEST_P(Maintenance, CleansUpAfterAFullDisk) {
 }
 
 TEST_P(Maintenance, AFlushThatFailsInTheBackgroundCommitsNothing) {
-  context.workers = Workers(2).with_requests_in_flight(4);
+  context.workers = Workers(2).with_waiting_threads(4);
   const auto before = folder.files();
   for (int victim = 0; victim < 4; ++victim) {
     SlowlyFailingDisk disk(victim);
