@@ -186,9 +186,9 @@ void Deleter::remove_emptied_folders(std::span<const Target> targets) {
 
 void remove_files(const Context& context, const std::string& root, std::span<const std::string> paths,
                   const RemovalVisitor& visit) {
-  const Medium medium = context.store.medium(root);
-  const size_t at_once = medium == Medium::objects ? kKeysInRequest : 1;
-  const Workers workers = medium == Medium::cluster ? context.workers.in_flight() : context.workers.waiting();
+  const bool in_bulk = context.store.medium(root) == Medium::objects;
+  const size_t at_once = in_bulk ? kKeysInRequest : 1;
+  const Workers workers = in_bulk ? context.workers.waiting() : context.workers.in_flight();
   std::mutex mutex;
   workers.for_each("deleting files", (paths.size() + at_once - 1) / at_once, [&](size_t request) {
     const size_t first = request * at_once;

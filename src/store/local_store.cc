@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -82,6 +84,15 @@ Entry entry_of(std::string_view name, const struct stat& status) {
       .kind = S_ISDIR(status.st_mode) ? EntryKind::folder : other,
       .size = status.st_size,
       .modified = Timestamp{Duration{(status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000)}}};
+}
+
+/// Asks the kernel once, where resolving asks about each folder. False if unsure, as before Linux 5.6.
+bool is_canonical(const std::string& path) {
+  if (!path.starts_with('/') || path.ends_with('/') || path.contains("//") || path.contains("/."))
+    return false;
+  const open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_NO_SYMLINKS};
+  const auto fd = static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how));
+  return fd >= 0 && ::close(fd) == 0;
 }
 
 template <typename Visit>
@@ -239,8 +250,10 @@ std::vector<std::string> LocalStore::list_names(const std::string& folder) {
 
 std::optional<std::string> LocalStore::canonical(const std::string& location) {
   if (!local_path(location)) return std::nullopt;
+  std::string path = path_of(location);
+  if (is_canonical(path)) return path;
   std::error_code error;
-  std::string path = std::filesystem::weakly_canonical(std::filesystem::absolute(path_of(location)), error);
+  path = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
   // Another process deleted the file while its path was being resolved.
   if (is_absent(error.value()) && parent_of(location) != location) {
     return join(canonical(std::string(parent_of(location))).value(), name_in_folder(location));

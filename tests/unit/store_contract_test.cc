@@ -187,6 +187,19 @@ TEST_P(StoreContract, AFileHasOneCanonicalLocation) {
   EXPECT_FALSE(store.canonical("unknown://place/t/a"));
 }
 
+TEST(LocalCanonical, ResolvesEveryLinkAndSpelling) {
+  const Folder folder;
+  folder.put("t/a");
+  folder.link("t/to_file", "t/a");
+  folder.link("to_folder", "t");
+  LocalStore store;
+  for (const char* name : {"t/a", "t/to_file", "to_folder/a", "t//a", "t/./a", "to_folder/../t/a"}) {
+    EXPECT_EQ(store.canonical(folder.at(name)), folder.at("t/a")) << name;
+  }
+  EXPECT_EQ(store.canonical(folder.at("t/")), folder.at("t"));
+  EXPECT_EQ(store.canonical(folder.at("to_folder/absent")), folder.at("t/absent"));
+}
+
 std::vector<std::string> stores() {
   if (kRemote == nullptr) return {"local", "dry_run"};
   return {"local", "dry_run", "remote"};
