@@ -50,6 +50,7 @@ class Contender:
     warm_ups: int = 0
     # False for what is shown beside the peers, and is none.
     is_peer: bool = True
+    deletes_files: bool = True
 
 
 def timed(*command: object, stdin: str = "") -> tuple[Timing, str]:
@@ -100,7 +101,9 @@ def delta_rs(job: str) -> Contender:
 
 
 def pyiceberg(job: str) -> Contender:
-    return Contender("PyIceberg", lambda s, track: _in_python(f"pyiceberg.{job}", s, track, s.root))
+    return Contender(
+        "PyIceberg", lambda s, track: _in_python(f"pyiceberg.{job}", s, track, s.root), deletes_files=False
+    )
 
 
 def _duckdb(encodings: str) -> Callable[[Subject, Track], Timing]:

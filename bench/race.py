@@ -81,6 +81,16 @@ def _record(case: Case, subject: Subject, track: Track, series: Series) -> None:
         series.reads.append(read_seconds(paths, subject.checksum[0], track.threads))
 
 
+def _require_work_done(result: Result, series: Series) -> None:
+    """Doing nothing would be the fastest of all."""
+    if result.input and series.output and series.output.count >= result.input.count:
+        raise WrongResult(f"it left all {result.input.count} files; raise --scale")
+    if series.files_left is not None:
+        deleted = result.files_before - series.files_left
+        if deleted == 0 or (deleted < 0 and series.contender.deletes_files):
+            raise WrongResult(f"it left {series.files_left} files of {result.files_before}")
+
+
 def race(
     case: Case, subject: Subject, track: Track, runs: int, wanted: Callable[[Contender], bool]
 ) -> Result:
@@ -103,8 +113,7 @@ def race(
                     series.contender.run(subject, track)
                 restore()
                 _record(case, subject, track, series)
-                if before and series.output and series.output.count >= before.count:
-                    raise WrongResult(f"it left all {before.count} files; raise --scale")
+                _require_work_done(result, series)
             except WrongResult as error:
                 raise WrongResult(f"{who}: {error}") from error
             print(f"{who} {series.timings[-1].seconds:.3f} s", file=sys.stderr)

@@ -139,10 +139,10 @@ SUITES = {
             _cleanup(Recipe("delta", "tiny", change=compacted), "vacuum", NO_HISTORY, delta_rs("vacuum")),
             _cleanup(Recipe("iceberg", "tiny"), "expire", (), pyiceberg("expire")),
             _cleanup(Recipe("iceberg", "tiny"), "vacuum", ()),
-            _cleanup(Recipe("iceberg", "tiny"), "maintain", NO_HISTORY),
         ],
         _judge_cleanup,
     ),
+    "maintain": Suite([_cleanup(Recipe("iceberg", "tiny"), "maintain", NO_HISTORY)], _judge_cleanup),
     "scaling": Suite(
         [
             *_tenfold("files", "delta", "tiny", 1, Effect.rewrites),
