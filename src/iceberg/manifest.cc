@@ -18,11 +18,10 @@ constexpr int64_t kWindowBytes = 4 * kMiB;
 constexpr int64_t kLeastManifestBytes = 4 * kKiB;
 /// What an entry counts for in a window, however well it compresses.
 constexpr int64_t kLeastEntryBytes = 128;
-constexpr int64_t kMostReserved = 1 << 17;
 
 /// As far as its list says, which may be wrong.
 int64_t expected_entries(const ManifestFile& file) {
-  return file.files ? std::clamp<int64_t>(file.files->live(), 0, kMostReserved) : 0;
+  return file.files ? std::clamp<int64_t>(file.files->live(), 0, kMostManifestEntries) : 0;
 }
 
 int64_t read_required(const avro::Node& field, ByteReader& in) {

@@ -10,6 +10,9 @@
 
 namespace dredge::iceberg {
 
+/// A manifest is decoded whole, by one thread, so dredge writes no more entries however well they compress.
+constexpr int64_t kMostManifestEntries = 1 << 17;
+
 /// Numbered as in manifests.
 enum class Content : uint8_t { data, position_deletes, equality_deletes };
 

@@ -115,7 +115,8 @@ void ManifestWriter::add(const ManifestEntry& entry, EntryStatus status) {
     file_.min_sequence = std::min(file_.min_sequence, *entry.sequence);
   }
   for (size_t i = 0; i < ranges_.size(); ++i) ranges_[i].include(entry.partition[i]);
-  if (writer_->size() >= target_size_) close();
+  const int64_t entries = file_.files->live() + file_.files->deleted;
+  if (writer_->size() >= target_size_ || entries >= kMostManifestEntries) close();
 }
 
 std::string ManifestWriter::encode(const ManifestEntry& entry, EntryStatus status) const {

@@ -20,7 +20,8 @@ std::vector<std::vector<ManifestFile>> small_groups(std::span<const ManifestFile
                                                     int64_t target_size) {
   std::map<std::pair<bool, int64_t>, std::vector<ManifestFile>> by_kind;
   for (const ManifestFile& manifest : manifests) {
-    if (manifest.length < target_size / 2)
+    const int64_t entries = manifest.files.value_or(ByStatus{}).live();
+    if (manifest.length < target_size / 2 && entries < kMostManifestEntries / 2)
       by_kind[{manifest.holds_deletes, manifest.spec_id}].push_back(manifest);
   }
   std::vector<std::vector<ManifestFile>> groups;
@@ -32,13 +33,15 @@ std::vector<std::vector<ManifestFile>> small_groups(std::span<const ManifestFile
 }
 
 void merge_group(const Handle& table, std::span<const ManifestFile> group, NewSnapshot& snapshot) {
-  std::vector<ManifestEntry> run;
+  const auto partition_less = [](const std::vector<Value>& a, const std::vector<Value>& b) {
+    return std::ranges::lexicographical_compare(a, b, value_less);
+  };
+  std::map<std::vector<Value>, std::vector<ManifestEntry>, decltype(partition_less)> run;
   size_t run_bytes = 0;
   const auto write_run = [&] {
-    std::ranges::stable_sort(run, [](const ManifestEntry& a, const ManifestEntry& b) {
-      return std::ranges::lexicographical_compare(a.partition, b.partition, value_less);
-    });
-    for (const ManifestEntry& entry : run) snapshot.keep(group.front(), entry);
+    for (const auto& [_, entries] : run) {
+      for (const ManifestEntry& entry : entries) snapshot.keep(group.front(), entry);
+    }
     run.clear();
     run_bytes = 0;
   };
@@ -46,7 +49,8 @@ void merge_group(const Handle& table, std::span<const ManifestFile> group, NewSn
     snapshot.replace(source, manifest);
     for (ManifestEntry& entry : manifest.entries) {
       run_bytes += sizeof(entry) + entry.path.size() + entry.record.size();
-      run.push_back(std::move(entry));
+      std::vector<ManifestEntry>& of_partition = run[entry.partition];
+      of_partition.push_back(std::move(entry));
     }
     if (run_bytes >= kRunBytes) write_run();
   });

@@ -68,6 +68,19 @@ def test_the_workloads_fit_the_default_limit(workloads, table_format, name):
 
 
 @pytest.mark.full
+def test_manifests_end_at_a_number_of_entries_however_small_they_are(workloads):
+    table = workloads.iceberg("million")
+
+    assert peak_memory(*table.arguments("rewrite-manifests")) <= 512 * MB
+
+    merged, opened = table.commit_file(), table.open()
+    manifests = opened.current_snapshot().manifests(opened.io)
+    assert sorted(manifest.existing_files_count for manifest in manifests) == [250_000 - 2**17, 2**17]
+    table.run("rewrite-manifests")
+    assert table.commit_file() == merged
+
+
+@pytest.mark.full
 def test_a_quarter_of_a_million_files_are_rewritten_in_parts(workloads, table_format):
     table = workloads.table(table_format, "million")
     commits = {"delta": "_delta_log/*.json", "iceberg": "metadata/v*.json"}[table_format]
