@@ -50,8 +50,12 @@ void for_each_live_file(const Handle& table, const std::function<void(const Data
   std::ranges::reverse(manifests);
   std::ranges::stable_sort(manifests, {}, &ManifestFile::min_sequence);
   for_each_manifest(table, manifests, Detail::files, [&](const ManifestFile& source, Manifest& manifest) {
-    std::ranges::stable_sort(manifest.entries, {}, &ManifestEntry::sequence);
-    for (const ManifestEntry& entry : manifest.entries) {
+    // Entries are large, so the references are sorted.
+    std::vector<std::reference_wrapper<const ManifestEntry>> entries(manifest.entries.begin(),
+                                                                     manifest.entries.end());
+    if (!std::ranges::is_sorted(entries, {}, &ManifestEntry::sequence))
+      std::ranges::stable_sort(entries, {}, &ManifestEntry::sequence);
+    for (const ManifestEntry& entry : entries) {
       DataFile file{.path = entry.path,
                     .size = entry.size,
                     .rows = entry.rows >= 0 ? std::optional(entry.rows) : std::nullopt,

@@ -6,18 +6,12 @@
 namespace dredge {
 namespace {
 
-std::vector<SizeBucket> size_histogram(Table& table) {
+std::vector<SizeBucket> empty_histogram() {
   std::vector<SizeBucket> buckets;
   for (const int64_t bound : {16 * kKiB, 128 * kKiB, kMiB, 8 * kMiB, 32 * kMiB, 96 * kMiB, 256 * kMiB}) {
     buckets.push_back({.below_bytes = bound});
   }
   buckets.emplace_back();
-  table.live_files([&](const DataFile& file) {
-    const auto holds = [&](const SizeBucket& bucket) {
-      return !bucket.below_bytes || file.size < *bucket.below_bytes;
-    };
-    std::ranges::find_if(buckets, holds)->data.add(file.size);
-  });
   return buckets;
 }
 
@@ -26,10 +20,16 @@ std::vector<SizeBucket> size_histogram(Table& table) {
 void assess_files(Table& table, const Options& options, Health& health) {
   const CompactionPolicy policy = compaction_policy(table, options);
   health.target_size = policy.rewrite.target_size;
-  health.histogram = size_histogram(table);
+  health.histogram = empty_histogram();
   health.files_after_compaction = 0;
-  for (const SizeBucket& bucket : health.histogram) health.files_after_compaction += bucket.data.files;
-  for (const PartitionPlan& plan : plan_compaction(table, policy, options)) {
+  const auto count = [&](const DataFile& file) {
+    const auto holds = [&](const SizeBucket& bucket) {
+      return !bucket.below_bytes || file.size < *bucket.below_bytes;
+    };
+    std::ranges::find_if(health.histogram, holds)->data.add(file.size);
+    ++health.files_after_compaction;
+  };
+  for (const PartitionPlan& plan : plan_compaction(table, policy, options, count)) {
     const int64_t saved =
         plan.candidates.empty() ? 0 : std::ssize(plan.candidates) - policy.files_for(plan.candidate_bytes);
     health.partitions.push_back({.partition = plan.partition->label(),

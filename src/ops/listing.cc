@@ -39,10 +39,11 @@ class Lister {
           folders[i] = sort_out(level[i], context_.store.list(join(territory_.root(), level[i])));
         });
       }
+      const auto above = std::ssize(listing.files);
       level = gather(folders, listing);
+      std::ranges::inplace_merge(listing.files, listing.files.begin() + above, {},
+                                 &ListedFile::relative_path);
     }
-    if (!std::ranges::is_sorted(listing.files, {}, &ListedFile::relative_path))
-      std::ranges::sort(listing.files, {}, &ListedFile::relative_path);
     return listing;
   }
 
@@ -52,7 +53,7 @@ class Lister {
     std::vector<std::string> subfolders;
   };
 
-  /// Gives the next level.
+  /// Gives the next level, in the order that leaves its files sorted.
   static std::vector<std::string> gather(std::span<Folder> folders, Listing& listing) {
     std::vector<std::string> level;
     for (auto& [contents, subfolders] : folders) {

@@ -128,12 +128,14 @@ CompactionPolicy compaction_policy(const Table& table, const Options& options) {
 }
 
 std::vector<PartitionPlan> plan_compaction(Table& table, const CompactionPolicy& policy,
-                                           const Options& options) {
+                                           const Options& options,
+                                           const std::function<void(const DataFile&)>& observe) {
   const auto where =
       options.where.transform([&](const std::string& text) { return Predicate::on_partitions(text, table); });
   std::vector<PartitionPlan> plans;
   std::unordered_map<std::shared_ptr<const Partition>, std::optional<size_t>> positions;
   table.live_files([&](const DataFile& file) {
+    if (observe) observe(file);
     const auto [position, is_new] = positions.try_emplace(file.partition);
     if (is_new && (!where || where->may_match(*file.partition))) {
       position->second = plans.size();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -40,9 +41,10 @@ struct PartitionPlan {
   int64_t candidate_bytes = 0;
 };
 
-/// Every partition that `--where` allows, from metadata alone.
+/// Every partition that `--where` allows, from metadata alone. `observe` sees every live file on the way.
 std::vector<PartitionPlan> plan_compaction(Table& table, const CompactionPolicy& policy,
-                                           const Options& options);
+                                           const Options& options,
+                                           const std::function<void(const DataFile&)>& observe = {});
 
 /// Finds the deleted rows of one partition's candidates, and keeps those that are worth rewriting.
 std::vector<MergeSet> choose_merge_sets(const Context& context, const Locator& table, const Schema& schema,
