@@ -1,12 +1,12 @@
 #include "ops/deleter.h"
 
 #include <algorithm>
+#include <mutex>
 #include <ranges>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
 
-#include "base/background.h"
 #include "base/text.h"
 #include "model/access.h"
 #include "ops/tasks.h"
@@ -15,8 +15,6 @@
 namespace dredge {
 namespace {
 
-/// Twice this is well within any limit on open files.
-constexpr size_t kMostHeld = 96;
 /// S3's limit for one request.
 constexpr size_t kKeysInRequest = 1000;
 
@@ -150,19 +148,20 @@ void Deleter::delete_in_order(std::span<const Target> targets, const std::functi
   if (prepare) prepare();
   const auto count = static_cast<size_t>(stop - targets.begin());
   announce(std::ranges::to<std::vector>(targets.first(count) | std::views::transform(&Target::path)));
-  // Only the names must go in order. Freeing the files waits for the disk, and goes on meanwhile.
-  std::vector<std::shared_ptr<void>> held;
-  const int spare = context_.workers.waiting().threads() - 1;
-  Background freeing(std::min(spare, 1));
-  context_.workers.at_most(1).for_each("deleting old metadata", count, [&](size_t i) {
-    held.push_back(context_.store.hold(targets[i].path));
+  // Only the names must go in order. Freeing a file waits for the disk, and goes on after its turn.
+  std::mutex turn;
+  size_t next = 0;
+  context_.workers.in_flight().for_each("deleting old metadata", count, [&](size_t /*started*/) {
+    std::shared_ptr<void> held;
+    const std::scoped_lock lock(turn);
+    // A failure leaves `next` at the end, so that nothing newer goes.
+    const size_t i = std::exchange(next, count);
+    if (i == count) return;
+    context_.workers.check_stop();
+    held = context_.store.hold(targets[i].path);
     context_.store.remove(targets[i].path);
     count_deleted(targets[i]);
-    if (held.size() < kMostHeld && i + 1 < count) return;
-    freeing.start([this, spare, files = std::exchange(held, {})] mutable {
-      context_.workers.unstoppable().waiting().at_most(spare).for_each("", files.size(),
-                                                                       [&](size_t j) { files[j].reset(); });
-    });
+    next = i + 1;
   });
 }
 

@@ -255,6 +255,19 @@ TEST_F(CleanUp, FailedDeletionsAreReportedAndLeaveNoGap) {
   EXPECT_EQ(repairs, 1);
 }
 
+TEST_F(CleanUp, ManyThreadsLeaveNoGapEither) {
+  context.workers = context.workers.with_requests_in_flight(32);
+  std::string newer;
+  for (int version = 100; version < 400; ++version) {
+    const std::string name = fmt::format("t/v{}", version);
+    table.expiry.released.in_order.append_range(put({name.c_str()}));
+    if (version >= 250) newer.append(newer.empty() ? "" : " ").append(name);
+  }
+  store.fail_on("remove", "t/v250");
+  EXPECT_EQ(run(Step::expire).status, Status::partial);
+  EXPECT_EQ(left(), newer);
+}
+
 TEST_F(CleanUp, ExemptTablesAndForeignStepsAreSkipped) {
   put({"t/orphan"});
   EXPECT_EQ(run(Step::checkpoint).status, Status::skipped);
