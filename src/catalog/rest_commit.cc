@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
+#include <set>
 
 #include "base/json.h"
 
@@ -139,11 +140,17 @@ class Request {
   }
 
   void update_snapshots() {
-    const Difference snapshots = compare_lists(base_, next_, "snapshots", "snapshot-id");
-    for (const Json* snapshot : snapshots.added) {
-      if (base_.snapshot(required_int(*snapshot, "snapshot-id")) != nullptr)
+    for (const iceberg::Snapshot& snapshot : next_.snapshots) {
+      const iceberg::Snapshot* before = base_.snapshot(snapshot.id);
+      if (before == nullptr) {
+        update("add-snapshot", "snapshot", *snapshot.json);
+      } else if (before->json != snapshot.json) {
         inexpressible(base_, "snapshots");
-      update("add-snapshot", "snapshot", *snapshot);
+      }
+    }
+    std::set<int64_t> removed;
+    for (const iceberg::Snapshot& snapshot : base_.snapshots) {
+      if (next_.snapshot(snapshot.id) == nullptr) removed.insert(snapshot.id);
     }
     for (const auto& [name, ref] : next_.refs) {
       if (base_.refs.contains(name) && ref_update(name, base_.refs.at(name)) == ref_update(name, ref))
@@ -153,11 +160,11 @@ class Request {
     }
     for (const auto& [name, _] : base_.refs) {
       // A server removes snapshots whatever points at them, and every ref had a say in which ones go.
-      if (!snapshots.removed.empty() || !next_.refs.contains(name)) require_ref(name);
+      if (!removed.empty() || !next_.refs.contains(name)) require_ref(name);
       if (!next_.refs.contains(name)) update("remove-snapshot-ref", "ref-name", name);
     }
     // One at a time, as Java's client sends them.
-    for (const int64_t id : snapshots.removed) update("remove-snapshots", "snapshot-ids", Json::array({id}));
+    for (const int64_t id : removed) update("remove-snapshots", "snapshot-ids", Json::array({id}));
   }
 
   void update_statistics(const std::string& key) {

@@ -39,7 +39,7 @@ std::shared_ptr<const Metadata> with_schema(const std::shared_ptr<const Metadata
   if (same_columns(planned->schema(), schema)) return planned;
   Json document = *planned->json;
   evolve_schema(*planned, schema, document);
-  auto next = parse_metadata(planned->file, std::move(document));
+  auto next = parse_metadata(planned->file, std::move(document), planned->snapshots);
   for (const auto& [_, spec] : planned->specs) {
     for (const PartitionField& field : spec->fields) {
       const auto has_name = [&](const Metadata& metadata) {

@@ -14,12 +14,13 @@
 namespace dredge::iceberg {
 namespace {
 
+/// Drops what refers to expired snapshots.
 void drop_history(const Metadata& base, const Survivors& survivors, Json& next) {
   const auto is_expired = [&](const Json& entry) {
     const int64_t snapshot_id = required_int(entry, "snapshot-id");
     return base.snapshot(snapshot_id) != nullptr && !survivors.snapshots.contains(snapshot_id);
   };
-  for (const char* key : {"snapshots", "statistics", "partition-statistics"}) {
+  for (const char* key : {"statistics", "partition-statistics"}) {
     if (member(next, key).is_array()) std::erase_if(next[key].get_ref<Json::array_t&>(), is_expired);
   }
   for (const std::string& name : survivors.expired_refs) next["refs"].erase(name);
@@ -121,6 +122,7 @@ Expiry expire_snapshots(Handle& table, const Retention& retention) {
   const Timestamp now = table.context().clock.now();
   std::shared_ptr<const Metadata> before;
   Survivors survivors;
+  const auto is_expired = [&](const Snapshot& one) { return !survivors.snapshots.contains(one.id); };
   Expiry expiry;
   std::optional<Reach> proved;
   table.transact(Step::expire, [&] {
@@ -134,14 +136,13 @@ Expiry expire_snapshots(Handle& table, const Retention& retention) {
     // Old snapshots are the way back from a damaged one, so they go only if the survivors can be read. A
     // retry reads only what is new, unless the walk itself failed.
     Reach reach = std::exchange(proved, std::nullopt).value_or(Reach(table));
-    reach.extend(
-        snapshots_where(*before, [&](const Snapshot& one) { return survivors.snapshots.contains(one.id); }),
-        [](const std::string&) {});
+    reach.extend(snapshots_where(*before, std::not_fn(is_expired)), [](const std::string&) {});
     proved.emplace(std::move(reach));
-    return table.commit(table.commit_time(), [&](Json& next) {
+    const auto edit = [&](Json& next) {
       drop_history(*before, survivors, next);
       sign(table.context(), next);
-    });
+    };
+    return table.commit(table.commit_time(), edit, is_expired);
   });
   if (expiry.versions > 0) {
     table.read_newest(Step::expire, [&] { expiry.released = release_unreached(table, *before, survivors); });

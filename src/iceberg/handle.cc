@@ -95,7 +95,10 @@ void Handle::log_previous_file(Json& next) const {
   if (excess > 0) log.erase(log.begin(), log.begin() + excess);
 }
 
-CommitOutcome Handle::commit(Timestamp time, const std::function<void(Json&)>& edit) {
+CommitOutcome Handle::commit(Timestamp time, const std::function<void(Json&)>& edit,
+                             const std::function<bool(const Snapshot&)>& expired) {
+  std::vector<Snapshot> inherited = metadata_->snapshots;
+  if (expired) std::erase_if(inherited, expired);
   Json next = *metadata_->json;
   edit(next);
   next["last-updated-ms"] = to_millis(time);
@@ -103,7 +106,7 @@ CommitOutcome Handle::commit(Timestamp time, const std::function<void(Json&)>& e
   context_.workers.check_stop();
   const std::string file =
       catalog_->next_file(*metadata_, Settings(string_map(next, "properties"), ErrorKind::refused));
-  auto parsed = parse_metadata(file, std::move(next));
+  auto parsed = parse_metadata(file, std::move(next), std::move(inherited));
   const CommitOutcome outcome = catalog_->commit(*metadata_, parsed);
   if (outcome == CommitOutcome::committed) metadata_ = std::move(parsed);
   return outcome;

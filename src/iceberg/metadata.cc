@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -101,13 +102,15 @@ void read_sort_order(const Json& root, Metadata& metadata) {
   metadata.sort_order = std::move(order);
 }
 
-Snapshot parse_snapshot(const Json& json) {
+Snapshot parse_snapshot(const std::shared_ptr<const Json>& recorded) {
+  const Json& json = *recorded;
   Snapshot snapshot{.id = required_int(json, "snapshot-id"),
                     .parent = optional_int(json, "parent-snapshot-id"),
                     .sequence = optional_int(json, "sequence-number").value_or(0),
                     .time = from_millis(required_int(json, "timestamp-ms")),
                     .manifest_list = optional_string(json, "manifest-list"),
                     .schema_id = optional_int(json, "schema-id"),
+                    .json = recorded,
                     .summary_json = &member(json, "summary")};
   if (!snapshot.manifest_list.empty()) return snapshot;
   if (!member(json, "manifests").is_array()) damaged("snapshot {} has no manifest list", snapshot.id);
@@ -115,14 +118,17 @@ Snapshot parse_snapshot(const Json& json) {
   return snapshot;
 }
 
-void read_snapshots(const Json& root, Metadata& metadata) {
-  for (const Json& json : list_in(root, "snapshots")) {
-    const Snapshot& snapshot = metadata.snapshots.emplace_back(parse_snapshot(json));
-    if (!metadata.snapshot_index.emplace(snapshot.id, metadata.snapshots.size() - 1).second) {
+void take_snapshots(Json& root, Metadata& metadata) {
+  if (!list_in(root, "snapshots").empty()) {
+    for (Json& json : std::exchange(root["snapshots"], Json::array()))
+      metadata.snapshots.push_back(parse_snapshot(std::make_shared<const Json>(std::move(json))));
+  }
+  for (const Snapshot& snapshot : metadata.snapshots) {
+    if (!metadata.snapshot_index.emplace(snapshot.id, metadata.snapshot_index.size()).second) {
       damaged("snapshot {} is listed twice", snapshot.id);
     }
     metadata.last_sequence = std::max(metadata.last_sequence, snapshot.sequence);
-    metadata.encrypted |= !member(json, "key-id").is_null();
+    metadata.encrypted |= !member(*snapshot.json, "key-id").is_null();
   }
 }
 
@@ -190,6 +196,23 @@ void read_header(const Json& root, Metadata& metadata) {
       metadata.properties.text("encryption.key-id") || !member(root, "encryption-keys").empty();
 }
 
+/// The whole document, with the snapshots back in their place.
+std::string text_of(const Metadata& metadata) {
+  std::string text = "{";
+  for (const auto& [key, value] : metadata.json->items()) {
+    text.append(text.size() > 1 ? "," : "").append(Json(key).dump()).append(":");
+    if (key != "snapshots" || metadata.snapshots.empty()) {
+      text += value.dump();
+      continue;
+    }
+    for (const Snapshot& snapshot : metadata.snapshots)
+      text.append(text.ends_with(':') ? "[" : ",").append(snapshot.json->dump());
+    text += ']';
+  }
+  text += '}';
+  return text;
+}
+
 }  // namespace
 
 Summary Snapshot::summary() const {
@@ -239,16 +262,18 @@ std::vector<const Snapshot*> Metadata::ancestry(std::optional<int64_t> id) const
   return chain;
 }
 
-std::shared_ptr<const Metadata> parse_metadata(const std::string& file, Json json) {
+std::shared_ptr<const Metadata> parse_metadata(const std::string& file, Json json,
+                                               std::vector<Snapshot> inherited) {
   auto metadata = std::make_shared<Metadata>();
   metadata->file = file;
-  metadata->json = std::make_shared<const Json>(std::move(json));
+  metadata->snapshots = std::move(inherited);
   about(file, [&] {
-    for (const auto read :
-         {read_header, read_schemas, read_specs, read_sort_order, read_snapshots, read_refs, read_logs}) {
-      read(*metadata->json, *metadata);
-    }
+    for (const auto read : {read_header, read_schemas, read_specs, read_sort_order}) read(json, *metadata);
+    take_snapshots(json, *metadata);
+    read_refs(json, *metadata);
+    read_logs(json, *metadata);
   });
+  metadata->json = std::make_shared<const Json>(std::move(json));
   return metadata;
 }
 
@@ -279,7 +304,7 @@ bool wants_gzip(const Settings& properties) {
 }
 
 std::string metadata_bytes(const Metadata& metadata) {
-  std::string text = metadata.json->dump();
+  std::string text = text_of(metadata);
   if (!wants_gzip(metadata.properties)) return text;
   std::string bytes;
   compress(Codec::gzip, std::nullopt, text, bytes);

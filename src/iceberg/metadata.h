@@ -28,7 +28,9 @@ struct Snapshot {
   std::string manifest_list;
   std::vector<std::string> manifests;
   std::optional<int64_t> schema_id;
-  /// Part of the metadata's document.
+  /// As recorded. Versions of the metadata share it.
+  std::shared_ptr<const Json> json;
+  /// Part of `json`.
   const Json* summary_json = nullptr;
 
   [[nodiscard]] Summary summary() const;
@@ -72,6 +74,7 @@ struct StatisticsFile {
 struct Metadata {
   /// Where it is found.
   std::string file;
+  /// Its list of snapshots is empty: they are most of a long history, and `snapshots` holds them.
   std::shared_ptr<const Json> json;
 
   int format_version = 1;
@@ -115,8 +118,9 @@ struct Metadata {
   [[nodiscard]] std::vector<const Snapshot*> ancestry(std::optional<int64_t> id) const;
 };
 
-/// Throws Error(refused) on a format version above 3.
-std::shared_ptr<const Metadata> parse_metadata(const std::string& file, Json json);
+/// The snapshots in `json` follow those `inherited`. Throws Error(refused) on a format version above 3.
+std::shared_ptr<const Metadata> parse_metadata(const std::string& file, Json json,
+                                               std::vector<Snapshot> inherited = {});
 /// The table as one of its snapshots saw it, for reading alone.
 std::shared_ptr<const Metadata> as_of(const Metadata& metadata, const Snapshot& snapshot);
 

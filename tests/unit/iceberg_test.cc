@@ -3,6 +3,7 @@
 
 #include "catalog/hadoop.h"
 #include "catalog/versions.h"
+#include "iceberg/handle.h"
 #include "iceberg/metadata.h"
 #include "iceberg/table.h"
 #include "iceberg/types.h"
@@ -199,6 +200,32 @@ TEST_F(IcebergCommit, AnExpiryThatLosesARaceSparesWhatTheWinnerNeeds) {
 
   EXPECT_THAT(released, testing::Contains("a2"));
   EXPECT_THAT(released, testing::Not(testing::Contains("a1")));
+}
+
+TEST(IcebergMetadata, IsWrittenAsItWasRead) {
+  const std::string snapshot = R"("timestamp-ms":1,"manifest-list":"l","unknown":[{"b":":"}]})";
+  const std::string one = R"({"snapshot-id":2,)" + snapshot;
+  const std::string two = one + R"(,{"snapshot-id":1,)" + snapshot;
+  for (const std::string& list : {""s, R"("snapshots":null,)"s, R"("snapshots":[],)"s,
+                                  R"("snapshots":[)" + one + "],", R"("snapshots":[)" + two + "],"}) {
+    const std::string text = R"({"format-version":1,"a \"key\"":{"snapshots":[1]},)" + list +
+                             R"("location":"/t","last-updated-ms":1,"partition-spec":[],)"
+                             R"("schema":{"type":"struct","fields":[]}})";
+    EXPECT_EQ(metadata_bytes(*read_metadata("v1", text)), text);
+  }
+}
+
+TEST_F(IcebergCommit, AVersionSharesItsSnapshotsWithTheOneBefore) {
+  Handle handle(context, hadoop_catalog(context, folder.at()));
+  const auto before = handle.metadata();
+  const auto is_oldest = [](const Snapshot& snapshot) { return !snapshot.parent; };
+
+  ASSERT_EQ(handle.commit(handle.commit_time(), [](Json&) {}, is_oldest), CommitOutcome::committed);
+
+  const auto after = handle.metadata();
+  ASSERT_EQ(after->snapshots.size(), 3);
+  for (const Snapshot& kept : after->snapshots) EXPECT_EQ(kept.json, before->snapshot(kept.id)->json);
+  EXPECT_EQ(read_metadata(after->file, store.read(after->file))->ancestry(after->current_id).size(), 3);
 }
 
 TEST(IcebergValues, DecimalBoundsTakeTheFewestBytes) {
