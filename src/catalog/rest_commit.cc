@@ -144,7 +144,7 @@ class Request {
       const iceberg::Snapshot* before = base_.snapshot(snapshot.id);
       if (before == nullptr) {
         update("add-snapshot", "snapshot", *snapshot.json);
-      } else if (before->json != snapshot.json) {
+      } else if (before->json != snapshot.json && *before->json != *snapshot.json) {
         inexpressible(base_, "snapshots");
       }
     }

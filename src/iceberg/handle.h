@@ -36,8 +36,8 @@ class Handle {
   void read_newest(Step step, const std::function<void()>& read);
   /// The time for a commit, which never steps back: Java rejects a log that does.
   [[nodiscard]] Timestamp commit_time() const;
-  /// Commits a copy of the metadata's document that `edit` has changed. The snapshots that it lists there are
-  /// added to the table's, of which only the `expired` go.
+  /// Commits a copy of the metadata's document that `edit` has changed. The copy's list of snapshots starts
+  /// empty: those that `edit` puts there are added, and the `expired` are removed.
   CommitOutcome commit(Timestamp time, const std::function<void(Json&)>& edit,
                        const std::function<bool(const Snapshot&)>& expired = {});
 

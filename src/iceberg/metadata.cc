@@ -119,7 +119,8 @@ Snapshot parse_snapshot(const std::shared_ptr<const Json>& recorded) {
 }
 
 void take_snapshots(Json& root, Metadata& metadata) {
-  if (!list_in(root, "snapshots").empty()) {
+  // Inherited ones need the empty list too, as their place in the text.
+  if (!list_in(root, "snapshots").empty() || !metadata.snapshots.empty()) {
     for (Json& json : std::exchange(root["snapshots"], Json::array()))
       metadata.snapshots.push_back(parse_snapshot(std::make_shared<const Json>(std::move(json))));
   }

@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "base/text.h"
 #include "model/access.h"
@@ -152,7 +153,7 @@ void Deleter::delete_in_order(std::span<const Target> targets, const std::functi
   std::mutex turn;
   size_t next = 0;
   context_.workers.in_flight().for_each("deleting old metadata", count, [&](size_t /*started*/) {
-    std::shared_ptr<void> held;
+    std::shared_ptr<void> held;  // Outlives the lock.
     const std::scoped_lock lock(turn);
     // A failure leaves `next` at the end, so that nothing newer goes.
     const size_t i = std::exchange(next, count);

@@ -87,7 +87,7 @@ class Store {
   /// As `remove`, in no order and in as few requests as it can. Gives each file's failure, if it had one.
   virtual std::vector<std::optional<Error>> remove_all(std::span<const std::string> locations);
   /// While the result lives, removing the file frees only its name. Freeing its space is the slow part on a
-  /// local disk, and can then be done on another thread.
+  /// local disk, and can then overlap the next removals.
   virtual std::shared_ptr<void> hold(const std::string& /*location*/) { return nullptr; }
   /// Does nothing unless the folder is empty.
   virtual void remove_empty_folder(const std::string& folder) = 0;

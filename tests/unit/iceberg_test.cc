@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "base/json.h"
 #include "catalog/hadoop.h"
 #include "catalog/versions.h"
 #include "iceberg/handle.h"
@@ -220,7 +221,8 @@ TEST_F(IcebergCommit, AVersionSharesItsSnapshotsWithTheOneBefore) {
   const auto before = handle.metadata();
   const auto is_oldest = [](const Snapshot& snapshot) { return !snapshot.parent; };
 
-  ASSERT_EQ(handle.commit(handle.commit_time(), [](Json&) {}, is_oldest), CommitOutcome::committed);
+  const auto drop_list = [](Json& next) { next.erase("snapshots"); };
+  ASSERT_EQ(handle.commit(handle.commit_time(), drop_list, is_oldest), CommitOutcome::committed);
 
   const auto after = handle.metadata();
   ASSERT_EQ(after->snapshots.size(), 3);
