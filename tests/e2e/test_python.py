@@ -224,6 +224,8 @@ def test_other_threads_run_meanwhile(delta, tmp_path):
 INTERRUPTED = """
 import itertools, os, signal, sys, dredge, pyarrow as pa
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
+
 def batches():
     for n in itertools.count():
         if n == 3:
