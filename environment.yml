@@ -17,14 +17,17 @@ dependencies:
   # Libraries
   - aws-c-auth
   - brotli
+  - bzip2
   - cli11
   - croaring
   - fmt=12.1
   - libcurl
   - libdeflate
+  - liblzma-devel
   - libpq
   - librdkafka
   - libsqlite
+  - libutf8proc
   - lz4-c
   - nanobind=2.12
   - nlohmann_json
@@ -33,6 +36,7 @@ dependencies:
   - snappy
   - xxhash
   - yaml-cpp
+  - zlib
   - zstd
   # Tests
   - benchmark
