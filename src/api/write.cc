@@ -50,9 +50,12 @@ Columns columns_of(Session& session, const CreateOptions& create) {
 
 NewTable describe(Session& session, const CreateOptions& create, std::string_view format,
                   const Options& options) {
-  NewTable table{
-      .columns = columns_of(session, create),
-      .properties = new_table_properties(format, create.properties, session.context().conf, options)};
+  // The run's settings lack the file's defaults that would shorten an existing table's retention.
+  std::map<std::string, std::string> conf = session.context().conf.all();
+  conf.insert_range(session.context().file_conf.all());
+  NewTable table{.columns = columns_of(session, create),
+                 .properties = new_table_properties(format, create.properties,
+                                                    {std::move(conf), ErrorKind::usage}, options)};
   for (const std::string& terms : create.partition_by) {
     table.partitioning.append_range(about("--partition-by", [&] { return parse_partitioning(terms); }));
   }

@@ -93,14 +93,24 @@ Settings values_of(const Assignments& assignments) {
 RunSettings run_settings(const Options& options) {
   const Assignments file =
       options.properties_file ? by_name(read_properties_file(*options.properties_file)) : Assignments();
-  Assignments merged = from_flags(options);
+  const Assignments flags = from_flags(options);
+  Assignments merged = flags;
   merged.insert(file.begin(), file.end());
   for (const auto& [name, given] : merged) {
     const Setting* setting = find_setting(name);
     if (setting == nullptr || !setting->is_read()) continue;
     about(given.origin + ": " + given.name, [&] { checked_value(*setting, given.value); });
   }
+  std::erase_if(merged, [&](const auto& entry) {
+    return !flags.contains(entry.first) && shortens_retention(entry.first, entry.second.value);
+  });
   return {.merged = values_of(merged), .file = values_of(file)};
+}
+
+bool shortens_retention(const std::string& name, const std::string& value) {
+  const Setting* setting = find_setting(name);
+  return setting != nullptr && setting->inherited && setting->is_retention &&
+         parse_duration(value) < parse_duration(setting->built_in);
 }
 
 Settings conf_flags(const Options& options) { return values_of(from_flags(options)); }

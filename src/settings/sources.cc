@@ -30,6 +30,11 @@ bool is_longer(const SettingValue& a, const SettingValue& b) {
   }
 }
 
+bool is_for_new_tables(const Settings& file, const std::string& key) {
+  const auto value = file.text(key);
+  return value && shortens_retention(key, *value);
+}
+
 }  // namespace
 
 Sources::Sources(std::string_view format, const Settings& properties, const Settings& file,
@@ -57,7 +62,7 @@ std::vector<SettingValue> Sources::chosen(const Setting& setting, const std::str
   if (setting.kind != SettingClass::table || setting.inherited) {
     const std::string key = setting.inherited ? global_name(name) : name;
     add(conf_, key, "--conf");
-    add(file_, key, options_.properties_file.value_or(""));
+    if (!is_for_new_tables(file_, key)) add(file_, key, options_.properties_file.value_or(""));
   }
   add_setting(setting.falls_back_to);
   return values;
