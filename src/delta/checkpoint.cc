@@ -51,10 +51,10 @@ Contents check_and_hint(const Head& head, const Checkpoint& checkpoint) {
 }
 
 void check_unprotected(const Head& head) {
-  const std::string key = "delta.requireCheckpointProtectionBeforeVersion";
-  if (!head.snapshot().protocol().names("checkpointProtection")) return;
-  if (head.snapshot().version() >= head.definition()->properties().integer(key)) return;
-  refuse("the feature 'checkpointProtection' forbids a checkpoint below {}", key);
+  if (head.snapshot().version() >= head.definition()->protected_before()) return;
+  refuse(
+      "the feature 'checkpointProtection' forbids a checkpoint below "
+      "delta.requireCheckpointProtectionBeforeVersion");
 }
 
 Tidied write_checkpoint(const Head& head, const Retention& retention) {

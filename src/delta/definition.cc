@@ -127,11 +127,12 @@ void Definition::check_supported(Step step) const {
   if (step != Step::expire) return;
   // Read now, so that a malformed value stops the run before its first step.
   std::ignore = duration("logRetentionDuration");
-  if (protocol_.names("checkpointProtection")) {
-    refuse(
-        "the table has the feature 'checkpointProtection', under which dredge does not clean up the log; "
-        "leave that to Spark, and use --skip expire");
-  }
+  std::ignore = protected_before();
+}
+
+int64_t Definition::protected_before() const {
+  if (!protocol_.names("checkpointProtection")) return 0;
+  return properties_.integer("delta.requireCheckpointProtectionBeforeVersion").value_or(0);
 }
 
 void Definition::check_data_writes() const {

@@ -63,6 +63,8 @@ class Definition {
   [[nodiscard]] RetentionPolicy retention_policy() const;
   /// How long other writers keep tombstones in their checkpoints.
   [[nodiscard]] Duration tombstone_retention() const;
+  /// The version at which a feature was dropped, or 0. The log before it may go only all at once.
+  [[nodiscard]] int64_t protected_before() const;
 
   /// `delta.<name>` from the table, else from its global default if an existing table may inherit that.
   [[nodiscard]] std::optional<bool> flag(const std::string& name) const;

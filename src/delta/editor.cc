@@ -201,7 +201,6 @@ class DeltaEditor final : public Editor {
     const int64_t interval = checkpoint_interval();
     const int64_t due = head_.snapshot().version() / interval * interval;
     if (due == 0 || hinted_version(head_.log()) >= due) return {};
-    if (definition().protocol().names("checkpointProtection")) return {Step::checkpoint};
     return {Step::checkpoint, Step::expire};
   }
 

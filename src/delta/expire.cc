@@ -34,7 +34,8 @@ class LogExpiry {
         own_period_(head.definition()->duration("logRetentionDuration").value_or(kDefaultLogRetention)),
         period_(was_chosen(retention, head.definition()->retention_policy())
                     ? std::max(own_period_, retention.period)
-                    : own_period_) {}
+                    : own_period_),
+        protected_before_(head.definition()->protected_before()) {}
 
   Expiry run() {
     const Checkpoint* oldest_kept = find_oldest_kept();
@@ -54,6 +55,7 @@ class LogExpiry {
     const Timestamp limit = std::min(cutoff(), now_ - retention_.lock_age());
     for (const Checkpoint& checkpoint : listing_.checkpoints | std::views::reverse) {
       if (timeline_.committed_by(checkpoint.version) > limit) continue;
+      if (checkpoint.version < protected_before_) break;
       if (!is_expired_by(listing_.files.front(), checkpoint.version)) break;
       if (is_readable(head_, checkpoint)) return &checkpoint;
     }
@@ -69,11 +71,16 @@ class LogExpiry {
     // Throws unless the commits that stay are whole. Loading the head has read those after its checkpoint.
     if (const auto& base = head_.snapshot().base())
       log_.read_commits(first_version + 1, base->version, [](const Action&) {});
+    // Protected checkpoints hide commits that older readers cannot replay, so they must outlast those
+    // commits.
+    std::vector<std::string> barriers;
     for (const LogFile& file : listing_.files) {
       if (!is_expired_by(file, first_version)) break;
-      expiry_.released.in_order.push_back(log_.path(file.name));
+      const bool is_barrier = file.kind == LogFile::Kind::checkpoint && file.version < protected_before_;
+      (is_barrier ? barriers : expiry_.released.in_order).push_back(log_.path(file.name));
       if (file.kind == LogFile::Kind::commit) ++expiry_.versions;
     }
+    expiry_.released.in_order.append_range(barriers);
     const bool has_classic = std::ranges::any_of(listing_.checkpoints, [&](const Checkpoint& checkpoint) {
       return checkpoint.version >= first_version && !checkpoint.is_uuid_named();
     });
@@ -107,7 +114,10 @@ class LogExpiry {
                    "log entries inside {} ({})",
                    period_ > own_period_ ? "the retention of data files" : "delta.logRetentionDuration",
                    format_duration(period_))};
-    Kept uncovered{.reason = "expired log entries that no checkpoint of that age covers"};
+    Kept uncovered{.reason = first_version < protected_before_
+                                 ? "expired log entries from before a feature was dropped, which "
+                                   "checkpointProtection lets go only all at once"
+                                 : "expired log entries that no checkpoint of that age covers"};
     for (const Moment& moment : timeline_.moments()) {
       if (moment.version < first_version || moment.version == head_.snapshot().version()) continue;
       Kept& kept = timeline_.committed_by(moment.version + 1) > cutoff() ? young : uncovered;
@@ -134,6 +144,7 @@ class LogExpiry {
   Timestamp now_;
   Duration own_period_;
   Duration period_;
+  int64_t protected_before_;
   Expiry expiry_;
 };
 

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -260,13 +261,20 @@ def test_a_table_without_the_v2_feature_gets_a_v1_checkpoint(delta):
     assert delta.checkpointed("protocol")[0]["readerFeatures"] is None
 
 
-def test_protected_checkpoints_keep_their_log(delta):
+def test_the_log_before_a_dropped_feature_goes_only_all_at_once(delta, tmp_path):
     delta.open().create_checkpoint()
+    delta.set_properties({"delta.requireCheckpointProtectionBeforeVersion": "6"})
     enable(delta, writer=["checkpointProtection"])
     delta.age(40 * DAY)
     with unchanged(delta.root):
-        assert delta.run("expire", expect=REFUSED).names("checkpointProtection")
-    assert delta.run("compact").step("compact")["commits"] == 1
+        assert any("checkpointProtection" in kept["reason"] for kept in delta.run("expire").table["kept"])
+
+    assert delta.run("maintain").step("compact")["commits"] == 1
+    assert checkpoint_path(delta, 4).exists()
+    delta.age(40 * DAY)
+    delta.run("expire", "--deleted-list", tmp_path / "deleted")
+    deleted = [Path(line).name for line in (tmp_path / "deleted").read_text().splitlines()]
+    assert deleted == [*(f"{version:020}.json" for version in range(7)), checkpoint_path(delta, 4).name]
 
 
 def test_a_commit_never_inherits_the_checksum_of_a_lost_one(delta):
