@@ -74,6 +74,8 @@ struct Options {
   std::optional<Duration> min_orphan_age;
   std::optional<int> keep_metadata;
   std::optional<Duration> writer_age;
+  /// Lets vacuum delete old files that no writer of the table's format would have made, as Spark's does.
+  bool delete_foreign = false;
   /// A local file that gets a line for each deletion, durably, before it happens.
   std::optional<std::string> deleted_list;
 

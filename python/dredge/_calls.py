@@ -17,7 +17,7 @@ _KEYWORDS: dict[str, Any] = {
     "open": options.Open,
     "maintain": options.Maintain,
     "compact": options.Compact,
-    "checkpoint": options.Vacuum,
+    "checkpoint": options.Checkpoint,
     "rewrite-manifests": options.RewriteManifests,
     "expire": options.Expire,
     "vacuum": options.Vacuum,

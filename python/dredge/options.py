@@ -59,16 +59,20 @@ class Compact(RewriteManifests, _Rewriting, total=False):
     where: str | None
 
 
-class Vacuum(_Change, _Cleaning, total=False):
+class Checkpoint(_Change, _Cleaning, total=False):
     deleted_list: Path | None
 
 
-class Expire(Vacuum, total=False):
+class Vacuum(Checkpoint, total=False):
+    delete_foreign: bool
+
+
+class Expire(Checkpoint, total=False):
     older_than: Time
     retain_last: int | None
 
 
-class Maintain(Expire, _Rewriting, total=False):
+class Maintain(Expire, Vacuum, _Rewriting, total=False):
     only: Names
     skip: Names
     compact_where: str | None
@@ -76,6 +80,7 @@ class Maintain(Expire, _Rewriting, total=False):
 
 
 class Inspect(_Commit, _Cleaning, total=False):
+    delete_foreign: bool
     target_size: Size
 
 

@@ -37,7 +37,7 @@ class Table:
         """Merges small data files within each partition."""
         return self._run("compact", keywords)
 
-    def checkpoint(self, **keywords: Unpack[options.Vacuum]) -> Report:
+    def checkpoint(self, **keywords: Unpack[options.Checkpoint]) -> Report:
         """Delta: writes a checkpoint, then expires the log."""
         return self._run("checkpoint", keywords)
 

@@ -21,6 +21,10 @@ class ForwardingStore : public Store {
     return store_for(folder).list_tree(folder);
   }
   Medium medium(const std::string& location) override { return store_for(location).medium(location); }
+  std::optional<Timestamp> time_at(const std::string& folder) override {
+    return store_for(folder).time_at(folder);
+  }
+  void check_removable(const std::string& folder) override { store_for(folder).check_removable(folder); }
   void grant(const std::string& prefix, const StorageProperties& properties) override {
     store_for(prefix).grant(prefix, properties);
   }

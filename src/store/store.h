@@ -70,6 +70,11 @@ class Store {
   /// Every file below a folder, named by its path from there, whole or not at all. Enters no link.
   virtual std::vector<Entry> list_tree(const std::string& folder);
   virtual Medium medium(const std::string& /*location*/) { return Medium::disk; }
+  /// The time by the clock that stamps the files in `folder`, perhaps a few seconds early. Nothing if the
+  /// store cannot tell without writing a file.
+  virtual std::optional<Timestamp> time_at(const std::string& /*folder*/) { return std::nullopt; }
+  /// Throws Error(refused) if a setting forbids deleting the files in `folder`.
+  virtual void check_removable(const std::string& /*folder*/) {}
   /// Reaches the locations below `prefix` with these settings. The longest prefix wins, then the latest
   /// grant; an empty prefix covers every location.
   virtual void grant(const std::string& /*prefix*/, const StorageProperties& /*properties*/) {}
