@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/settings.h"
+#include "net/server_clock.h"
 
 namespace dredge::hdfs {
 
@@ -34,6 +35,8 @@ struct Cluster {
   std::atomic<size_t> active = 0;
   /// Set while it is known to be down, so that each of a thousand requests need not wait for it again.
   std::atomic<bool> is_down = false;
+  /// That of the active name node, which stamps the files.
+  net::ServerClock clock;
 
   std::mutex mutex;
   /// Where the name node last sent a reader of a file's start, and how many more may go straight there.

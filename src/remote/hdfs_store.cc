@@ -143,6 +143,13 @@ class HdfsStore final : public Store {
   }
 
   Medium medium(const std::string& /*location*/) override { return Medium::cluster; }
+
+  std::optional<Timestamp> time_at(const std::string& folder) override {
+    const net::ServerClock& clock = at(folder).cluster->clock;
+    if (!clock.now()) stat(folder);
+    return clock.now();
+  }
+
   std::optional<std::string> canonical(const std::string& location) override {
     return at(location).location();
   }

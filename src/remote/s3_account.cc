@@ -136,6 +136,7 @@ Reply Account::attempt(const Call& call) {
   for (int adaptations = 0;; ++adaptations) {
     const auto used = config();
     Reply reply(ambient_.client().send(signed_request(*used, call)), call.expected);
+    server_clock_.note(reply);
     if (reply.ok() || adaptations == kMostAdaptations || !adapt(used, reply)) return reply;
   }
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "net/server_clock.h"
 #include "remote/s3_config.h"
 #include "remote/s3_reply.h"
 #include "store/store.h"
@@ -57,6 +58,7 @@ class Account {
   [[noreturn]] void fail(std::string_view location, std::string_view action, const Reply& reply);
 
   [[nodiscard]] net::Backoff backoff() const { return ambient_.client().backoff(); }
+  [[nodiscard]] std::optional<Timestamp> server_time() const { return server_clock_.now(); }
   std::shared_ptr<const Config> config();
 
  private:
@@ -73,6 +75,7 @@ class Account {
   std::shared_ptr<const Config> config_;
   Timestamp renew_at_;
   std::string found_region_;
+  net::ServerClock server_clock_;
 };
 
 /// A key or a prefix, and the way to it.

@@ -12,14 +12,6 @@ constexpr size_t kMostKeys = 1000;
 /// By their keys, which may repeat.
 using Batch = std::multimap<std::string_view, const Deletion*>;
 
-void check_may_delete(const Object& file) {
-  if (file.account->config()->settings.flag("s3.delete-enabled").value_or(true)) return;
-  refuse(
-      "{}: the catalog forbids deleting files (s3.delete-enabled=false); run maintain with --skip "
-      "expire,vacuum",
-      file.location);
-}
-
 /// A server's XML parser may drop or change other keys' characters, and so delete the wrong object.
 bool survives_xml(std::string_view key) { return printable(key) == key && trim(key) == key; }
 
@@ -76,6 +68,14 @@ void delete_together(Batch batch) {
 }
 
 }  // namespace
+
+void check_may_delete(const Object& file) {
+  if (file.account->config()->settings.flag("s3.delete-enabled").value_or(true)) return;
+  refuse(
+      "{}: the catalog forbids deleting files (s3.delete-enabled=false); run maintain with --skip "
+      "expire,vacuum",
+      file.location);
+}
 
 Call delete_call(std::string_view key) { return {.kind = "s3.delete", .method = "DELETE", .key = key}; }
 

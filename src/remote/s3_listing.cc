@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/calendar.h"
@@ -71,15 +69,6 @@ bool is_plain_path(std::string_view path) {
   return !path.empty() && std::ranges::none_of(split(path, '/'), is_odd);
 }
 
-/// `Mon, 03 Jan 2022 13:05:09 GMT`
-std::optional<int64_t> parse_http_date(std::string_view text) {
-  constexpr std::string_view kMonths = "JanFebMarAprMayJunJulAugSepOctNovDec";
-  const auto words = split(text, ' ');
-  if (words.size() != 6 || !kMonths.contains(words[2])) return std::nullopt;
-  const size_t month = (kMonths.find(words[2]) / 3) + 1;
-  return parse_date_time(fmt::format("{}-{:02}-{:0>2}T{}", words[3], month, words[1], words[4]));
-}
-
 std::optional<Entry> stat_by_key(const Object& object) {
   Entry folder{.kind = EntryKind::folder};
   if (object.key.empty()) {
@@ -91,9 +80,9 @@ std::optional<Entry> stat_by_key(const Object& object) {
       {.kind = "s3.head", .method = "HEAD", .key = object.key, .touches = Touches::content});
   if (reply.may_pass()) object.fail("look up", reply);
   const auto size = parse_number(reply.header("content-length"));
-  const auto micros = parse_http_date(reply.header("last-modified"));
+  const auto modified = net::parse_http_date(reply.header("last-modified"));
   std::optional<Entry> file;
-  if (reply.ok() && size && micros) file = Entry{.size = *size, .modified = from_millis(*micros / 1000)};
+  if (reply.ok() && size && modified) file = Entry{.size = *size, .modified = *modified};
   // Some tools mark a folder with an empty object of the same name.
   if (file && file->size > 0) return file;
   // A reply to HEAD gives no reason. A listing tells a missing bucket and wrong credentials apart.
@@ -121,6 +110,12 @@ Listing list(const Object& folder, Depth depth) {
     return true;
   });
   return listing;
+}
+
+std::optional<Timestamp> time_at(const Object& folder) {
+  if (const auto time = folder.account->server_time()) return time;
+  first_key(folder, prefix_of(folder));
+  return folder.account->server_time();
 }
 
 std::optional<Entry> stat(const Object& object) {

@@ -30,6 +30,8 @@ enum class Depth { one_folder, whole_tree };
 
 Listing list(const Object& folder, Depth depth);
 std::optional<Entry> stat(const Object& object);
+/// The server's time. It takes a request only if the account has made none yet.
+std::optional<Timestamp> time_at(const Object& folder);
 
 // s3_commit.cc
 
@@ -45,6 +47,8 @@ struct Deletion {
   std::optional<Error>* failure;
 };
 
+/// Throws Error(refused) if the catalog forbids deleting there.
+void check_may_delete(const Object& file);
 Call delete_call(std::string_view key);
 void remove(const Object& file);
 /// All of one account.

@@ -70,6 +70,8 @@ class S3Store final : public Store {
   }
 
   Medium medium(const std::string& /*location*/) override { return Medium::objects; }
+  std::optional<Timestamp> time_at(const std::string& folder) override { return s3::time_at(at(folder)); }
+  void check_removable(const std::string& folder) override { check_may_delete(at(folder)); }
 
   void grant(const std::string& prefix, const StorageProperties& properties) override {
     const auto address = parse(prefix);

@@ -165,6 +165,7 @@ Reply WebHdfs::ask(const Place& place, const net::Request& request) const {
       if (!may_pass(reply)) {
         cluster.active = index;
         cluster.is_down = false;
+        cluster.clock.note(reply.http);
         return reply;
       }
       // A name node that speaks tells more than one that is silent.

@@ -106,9 +106,21 @@ TEST_P(S3Server, KeysAreRenewedBeforeTheyExpire) {
 
 TEST_P(S3Server, ACatalogCanForbidDeleting) {
   grant(folder, {{"s3.delete-enabled", "false"}});
+  EXPECT_THAT([&] { store->check_removable(folder); }, Fails(ErrorKind::refused, "s3.delete-enabled"));
+  EXPECT_NO_THROW(store->check_removable(GetParam()));
   EXPECT_THAT([&] { store->remove(file); }, Fails(ErrorKind::refused, "s3.delete-enabled"));
   EXPECT_TRUE(store->remove_all({&file, 1}).front());
   EXPECT_EQ(store->read(file), "bytes");
+}
+
+TEST_P(S3Server, TheServersTimeCostsNoRequestAndIsNeverAhead) {
+  clock.ahead = kDay;
+  client.take_counts();
+  const Timestamp time = store->time_at(folder).value();
+  EXPECT_THAT(client.take_counts(), testing::IsEmpty());
+  EXPECT_LE(time, Clock().now());
+  EXPECT_GT(time, Clock().now() - std::chrono::minutes{1});
+  EXPECT_TRUE(make_s3_store(client, Settings())->time_at(folder));
 }
 
 TEST_P(S3Server, ASmallFileTakesOneRequest) {
