@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "iceberg/metadata.h"
+#include "model/unread_column.h"
+
+namespace dredge::iceberg {
+
+/// Proves a column dropped by its field id. Where the file has none, an earlier schema or the name mapping
+/// supplies the id. Columns with the ids that the specification reserves count as dropped.
+DropProof drop_proof(std::shared_ptr<const Metadata> metadata);
+
+}  // namespace dredge::iceberg
