@@ -26,7 +26,8 @@ dependencies:
   - liblzma-devel
   - libpq
   - librdkafka
-  - libsqlite
+  # The builds from 100 on do without ICU, whose C++ runtime clashes with the one that pyarrow has loaded.
+  - libsqlite=*=*_10*
   - libutf8proc
   - lz4-c
   - nanobind=2.12
