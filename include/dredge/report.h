@@ -96,6 +96,8 @@ struct Kept {
   int64_t versions = 0;
   /// When the last of them can go; absent if time alone will not free them.
   std::optional<Timestamp> removable_at;
+  /// A few of the files, by their paths from the table's folder where they lie in it.
+  std::vector<std::string> examples;
 };
 
 struct PartitionHealth {

@@ -91,7 +91,8 @@ Json json_of(const Kept& kept) {
           {"files", kept.files.files},
           {"bytes", kept.files.bytes},
           {"versions", kept.versions},
-          {"removable_at", json_of(kept.removable_at)}};
+          {"removable_at", json_of(kept.removable_at)},
+          {"examples", kept.examples}};
 }
 
 Json json_of(const PartitionHealth& partition) {

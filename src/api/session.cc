@@ -3,13 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "api/names.h"
 #include "base/text.h"
 #include "catalog/hadoop.h"
+#include "catalog/neighbours.h"
 #include "delta/table.h"
 #include "iceberg/table.h"
+#include "remote/hadoop_config.h"
 #include "settings/run_settings.h"
 #include "store/journal.h"
 #include "store/location.h"
@@ -87,6 +90,7 @@ std::function<void(std::span<const std::string>)> deletion_recorder(const Option
 
 Context context_for(const Options& options, Store& store, const Clock& clock, std::string run_id, int cores) {
   RunSettings settings = run_settings(options);
+  auto hadoop_conf = [conf = settings.merged] { return read_hadoop_config(conf); };
   return {.store = store,
           .clock = clock,
           .workers = workers_for(options, cores),
@@ -95,6 +99,8 @@ Context context_for(const Options& options, Store& store, const Clock& clock, st
           .map_prefix = absolute_mappings(options.map_prefix),
           .run_id = std::move(run_id),
           .keep_metadata = options.keep_metadata,
+          .writer_age = options.writer_age,
+          .hadoop_conf = std::move(hadoop_conf),
           .allow_unsafe_commit = options.allow_unsafe_commit,
           .dry_run = options.dry_run,
           .checks_clock = true,
@@ -120,7 +126,7 @@ std::unique_ptr<Table> open_folder(const Context& context, const std::string& fo
   if (is_iceberg_table(context.store, folder)) return open_iceberg_table(context, folder);
   fail(ErrorKind::failed,
        "{}: no table here, as there is neither a log in _delta_log nor a metadata file in metadata; name the "
-       "table's own folder",
+       "table's own folder, or give --catalog if a catalog keeps its metadata elsewhere",
        folder);
 }
 
@@ -132,6 +138,7 @@ Session::Session(const Options& options, std::string run_id, int cores)
       router_(client_, context_.conf),
       catalog_name_(options.catalog) {
   store_.target = options.dry_run ? &dry_run_ : real_.get();
+  if (catalog_name_) context_.neighbours = [this]() -> const Neighbours& { return neighbours(); };
   if (!options.cluster || options.dry_run) return;
   context_.cluster = [this, options](std::string_view phase, const std::vector<std::string>& tasks) {
     return send_tasks(options.cluster, task_setting(options), phase, tasks);
@@ -163,12 +170,36 @@ CatalogService* Session::catalog() {
   return catalog_.get();
 }
 
+const Neighbours& Session::neighbours() {
+  // A run may last for days, as ingest's does. A table that is younger than this has no file old enough to
+  // go.
+  constexpr Duration kFresh = kHour;
+  if (!neighbours_ || clock_.now() - neighbours_read_at_ >= kFresh) {
+    neighbours_read_at_ = clock_.now();
+    try {
+      neighbours_ = read_neighbours(context_, *catalog());
+    } catch (const Error& error) {
+      neighbours_ = std::unexpected(error);
+    }
+  }
+  if (!neighbours_->has_value()) throw Error(neighbours_->error());
+  return neighbours_->value();
+}
+
 // A person may name the table by where it is recorded or by where it is found.
 std::string Session::locate(const std::string& table) const {
   if (table.empty()) fail(ErrorKind::usage, "name a table: its folder, or an Iceberg metadata file");
   if (holds_credentials(table)) {
     fail(ErrorKind::usage,
          "a table's URL may hold no user or password; give them in the environment or a profile");
+  }
+  constexpr std::array<std::string_view, 6> kCatalogSchemes{"thrift", "http",     "https",
+                                                            "sqlite", "postgres", "postgresql"};
+  if (std::ranges::contains(kCatalogSchemes, scheme_of(table)) &&
+      map_location(context_.map_prefix, table) == table) {
+    fail(
+        ErrorKind::usage,
+        "this is a catalog's address, not a table's; give it with --catalog, and name the table as db.table");
   }
   std::string location = absolute_location(table);
   const bool is_mapped = std::ranges::any_of(context_.map_prefix, [&](const PrefixMapping& mapping) {
@@ -212,8 +243,10 @@ std::unique_ptr<Table> Session::open(const std::string& table) {
 std::unique_ptr<Table> open_table(const Context& context, const std::string& found) {
   const auto entry = context.store.stat(found);
   if (!entry) {
-    fail(ErrorKind::failed, "{}: no table here, as there is no such folder; check the path{}", found,
-         name_in_folder(found).contains('.') ? ", or give --catalog if this is a name" : "");
+    fail(ErrorKind::failed,
+         "{}: no table here, as there is no such folder; check the path, or give --catalog if this is a "
+         "table's name",
+         found);
   }
   if (entry->kind == EntryKind::folder) return open_folder(context, found);
   if (entry->kind == EntryKind::file && entry->name.contains(".json"))

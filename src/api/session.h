@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expected>
 #include <memory>
 #include <string>
 
@@ -7,6 +8,7 @@
 #include "api/seams.h"
 #include "catalog/service.h"
 #include "dredge/options.h"
+#include "model/neighbours.h"
 #include "model/table.h"
 #include "remote/router.h"
 #include "store/dry_run_store.h"
@@ -58,6 +60,8 @@ class Session {
 
   /// `locate`, which also limits the run to the stores that this table may reach.
   std::string enter(const std::string& table);
+  /// Reads the catalog once, not once for each table, and remembers a failure too.
+  const Neighbours& neighbours();
   [[nodiscard]] TaskSetting task_setting(const Options& options) const;
 
   const Clock& clock_ = seams::clock();
@@ -69,6 +73,8 @@ class Session {
   DryRunStore dry_run_{*real_, clock_};
   std::optional<std::string> catalog_name_;
   std::unique_ptr<CatalogService> catalog_;
+  std::optional<std::expected<Neighbours, Error>> neighbours_;
+  Timestamp neighbours_read_at_;
 };
 
 /// Opens a folder or an Iceberg metadata file where it is found.

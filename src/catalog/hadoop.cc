@@ -65,9 +65,10 @@ class HadoopCatalog final : public iceberg::Catalog {
     const bool is_current = file && scan.newest && hadoop_version(name_in_folder(*file)) == scan.newest &&
                             *file == context.store.canonical(versions_.location_of(name_in_folder(*file)));
     if (!scan.catalog_file.empty()) {
-      refusal_ =
-          fmt::format("{}: a catalog owns this table (it holds {}), and a change by path would bypass it",
-                      root_, scan.catalog_file);
+      refusal_ = fmt::format(
+          "{}: a catalog owns this table (it holds {}), and a change by path would bypass it; name it as "
+          "db.table, with --catalog",
+          root_, scan.catalog_file);
     } else if (file && !is_current) {
       refusal_ = fmt::format(
           "{}: this is not the table's current metadata file; give its folder to change it", *file);
@@ -77,7 +78,9 @@ class HadoopCatalog final : public iceberg::Catalog {
     } else if (!scan.newest && !scan.catalog_file.empty()) {
       fixed_file_ = versions_.location_of(scan.catalog_file);
     } else if (!scan.newest) {
-      fail(ErrorKind::failed, "{}: no metadata file's name tells its version; give the current one's path",
+      fail(ErrorKind::failed,
+           "{}: no metadata file's name tells its version; give the current one's path, or name the table "
+           "with --catalog",
            root_);
     }
   }
@@ -147,7 +150,7 @@ class HadoopCatalog final : public iceberg::Catalog {
     std::vector<const ListedFile*> superseded;
     for (auto at = by_version.begin(); at != end; ++at) superseded.push_back(at->second);
     Released released = release_oldest(superseded, end != by_version.end() ? end->second : nullptr, keep,
-                                       context_.clock.now(), retention.lock_age(), root_);
+                                       retention.now(context_.clock), retention.lock_age(), root_);
     released.before_in_order = [versions = versions_, current_version] {
       versions.advance_hint(current_version);
     };

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "catalog/hive_pointer.h"
+#include "catalog/neighbours.h"
 #include "store/location.h"
 
 namespace dredge {
@@ -37,6 +38,26 @@ class HiveCatalog final : public CatalogService {
     if (const auto folder = entry->delta_folder()) return DeltaLocation{qualified(*folder)};
     if (entry->metadata_location().empty()) return OtherKind{entry->description()};
     return pointer_catalog(context_, hive::hive_pointer(client_, *entry));
+  }
+
+  std::vector<TableRecord> records() override {
+    std::vector<TableRecord> found;
+    for (const std::string& database : namespaces({})) {
+      for (const std::string& table : tables({database})) {
+        context_.workers.check_stop();
+        const auto entry = hive::get_table(client_, database, table);
+        if (!entry) continue;
+        const std::string name = TableName{{database}, table}.text();
+        if (const std::string file = entry->metadata_location(); !file.empty()) {
+          found.push_back(record_of_pointer(context_, name, file));
+        } else {
+          found.push_back({.name = name,
+                           .format = entry->delta_folder() ? "delta" : "",
+                           .location = qualified(entry->folder())});
+        }
+      }
+    }
+    return found;
   }
 
   std::string default_location(const TableName& name) override {

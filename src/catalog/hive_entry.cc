@@ -227,6 +227,11 @@ std::string TableEntry::metadata_location() const {
 std::optional<std::string> TableEntry::delta_folder() const {
   if (is_view() || !equals_ignoring_case(parameter("spark.sql.sources.provider"), "delta"))
     return std::nullopt;
+  return folder();
+}
+
+std::string TableEntry::folder() const {
+  if (is_view()) return "";
   // Spark gives an external table a placeholder for its location.
   for (const auto& [key, value] : table_[kStorage][kSerde][kSerdeParameters].text_map()) {
     if (equals_ignoring_case(key, "path")) return value;

@@ -24,6 +24,8 @@ class TableEntry {
   [[nodiscard]] std::string metadata_location() const;
   /// Nothing unless it is a Delta table.
   [[nodiscard]] std::optional<std::string> delta_folder() const;
+  /// The folder of a table of any kind; empty for a view.
+  [[nodiscard]] std::string folder() const;
   /// What it is, if it is neither.
   [[nodiscard]] std::string description() const;
 

@@ -26,6 +26,10 @@ class HivePointer final : public MetadataPointer {
   HivePointer(Client& client, const TableEntry& entry)
       : client_(client), database_(entry.database()), table_(entry.name()) {}
 
+  [[nodiscard]] std::string identity() const override {
+    return fmt::format("{} {}", client_.settings().servers.front().uri, name());
+  }
+
   std::string current() override { return load().metadata_location(); }
 
   CommitOutcome swap(const std::string& base, const std::string& next, const Metadata& before,

@@ -18,6 +18,8 @@ class PointerTable final : public ServedTable {
   }
 
  private:
+  [[nodiscard]] std::string entry() const override { return pointer_->identity(); }
+
   void fetch() override {
     for (std::string file = pointer_->current(); !adopted() || file != adopted_file();) {
       const std::string found = locate(file);

@@ -13,6 +13,8 @@ class MetadataPointer {
  public:
   virtual ~MetadataPointer() = default;
 
+  /// A text that no entry of another table or catalog has.
+  [[nodiscard]] virtual std::string identity() const = 0;
   /// Asks the catalog. Throws Error(failed) if the table is gone.
   virtual std::string current() = 0;
   /// Points at `next`, where `after` has been written, if it still points at `base`, which holds `before`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <tuple>
 
@@ -10,107 +11,6 @@
 #include "store/location.h"
 
 namespace dredge {
-namespace {
-
-using iceberg::Metadata;
-
-struct MetadataFile {
-  std::string location;
-  int64_t size = 0;
-};
-
-/// The names in the metadata log, and in the logs of the files before it that are still in `folder`.
-std::set<std::string, std::less<>> ancestors_in(Store& store, const std::string& folder,
-                                                const Metadata& current) {
-  std::set<std::string, std::less<>> names;
-  for (std::vector<std::string> log = current.previous_files; !log.empty();) {
-    const std::string oldest(name_in_folder(log.front()));
-    if (names.contains(oldest)) break;
-    for (const std::string& file : log) names.emplace(name_in_folder(file));
-    const auto bytes = store.read_if_present(join(folder, oldest));
-    if (!bytes) break;
-    log = iceberg::read_metadata(join(folder, oldest), *bytes)->previous_files;
-  }
-  return names;
-}
-
-/// A folder outside the table's may be shared, so only the table's own logs say which files are its own.
-std::vector<MetadataFile> own_files_in(Store& store, const std::string& folder, const Metadata& current) {
-  const auto ancestors = ancestors_in(store, folder, current);
-  std::vector<MetadataFile> files;
-  for (const Entry& entry : store.list(folder)) {
-    if (ancestors.contains(entry.name)) files.push_back({join(folder, entry.name), entry.size});
-  }
-  return files;
-}
-
-/// One version ahead may be a commit in flight, or one that lost. Two ahead was built on one that won.
-bool is_far_ahead(const Metadata& other, const Metadata& current) {
-  const std::string_view name = name_in_folder(current.file);
-  const auto logged = std::ranges::find(other.previous_files, name,
-                                        [](const std::string& file) { return name_in_folder(file); });
-  if (logged != other.previous_files.end()) return logged + 1 != other.previous_files.end();
-  const auto version = catalog_version(name);
-  return version && catalog_version(name_in_folder(other.file)) > *version + 1 &&
-         other.last_updated > current.last_updated;
-}
-
-/// A rename keeps a table's location, so a new table of the old name may share it, and each would take the
-/// other's files for garbage. One of our own files vouches for those in its log, so few are read.
-void check_unshared(Store& store, std::vector<MetadataFile> files, const Metadata& current) {
-  std::set<std::string, std::less<>> own = {std::string(name_in_folder(current.file))};
-  const auto vouch = [&](const Metadata& one) {
-    for (const std::string& file : one.previous_files) own.emplace(name_in_folder(file));
-  };
-  vouch(current);
-  std::erase_if(files,
-                [](const MetadataFile& file) { return !is_metadata_name(name_in_folder(file.location)); });
-  std::ranges::sort(files, std::greater(), &MetadataFile::location);
-  for (const MetadataFile& file : files) {
-    if (own.contains(name_in_folder(file.location))) continue;
-    try {
-      const auto other = iceberg::read_metadata(file.location, store.read(file.location));
-      if (!other->uuid.empty() && other->uuid != current.uuid) {
-        refuse(
-            "{}: this is another table's metadata (its UUID differs), so nothing was deleted; move one of "
-            "the "
-            "tables, or remove that table's metadata files if it was dropped",
-            file.location);
-      }
-      if (is_far_ahead(*other, current)) {
-        refuse(
-            "{}: this metadata is newer than the catalog's {}, so nothing was deleted; if the table is "
-            "registered twice, maintain it where it is written; if it was set back, remove the newer "
-            "metadata files",
-            file.location, name_in_folder(current.file));
-      }
-      vouch(*other);
-    } catch (const Error& error) {
-      // It is gone, or its writer has not finished it.
-      if (error.kind() != ErrorKind::damaged) throw;
-    }
-  }
-}
-
-/// Those of a lower version, oldest first. What lost a race was never logged, and so counts as older.
-std::vector<MetadataFile> superseded_among(std::vector<MetadataFile> files, const Metadata& current) {
-  const auto current_version = catalog_version(name_in_folder(current.file));
-  std::erase_if(files, [&](const MetadataFile& file) {
-    const auto version = catalog_version(name_in_folder(file.location));
-    return !version || version >= current_version;
-  });
-  std::map<std::string_view, int64_t> place_in_log;
-  for (int64_t i = 0; i < std::ssize(current.previous_files); ++i)
-    place_in_log[name_in_folder(current.previous_files[i])] = i;
-  std::ranges::sort(files, {}, [&](const MetadataFile& file) {
-    const std::string_view name = name_in_folder(file.location);
-    const auto logged = place_in_log.find(name);
-    return std::tuple(logged == place_in_log.end() ? -1 : logged->second, catalog_version(name), name);
-  });
-  return files;
-}
-
-}  // namespace
 
 std::string ServedTable::locate(std::string_view location) const {
   return map_location(context_.map_prefix, location);
@@ -154,8 +54,8 @@ std::string ServedTable::next_folder(const Metadata& base, const Settings& prope
 
 std::string ServedTable::next_file(const Metadata& base, const Settings& properties) const {
   const int64_t version = catalog_version(name_in_folder(base.file)).value_or(-1) + 1;
-  return locate(
-      join(next_folder(base, properties), new_catalog_name(version, iceberg::wants_gzip(properties))));
+  return locate(join(next_folder(base, properties),
+                     new_catalog_name(version, iceberg::wants_gzip(properties), entry())));
 }
 
 CommitOutcome ServedTable::commit(const Metadata& base, std::shared_ptr<const Metadata>& next) {
@@ -181,23 +81,86 @@ CommitOutcome ServedTable::settle(
   return CommitOutcome::unknown;
 }
 
+std::vector<ServedTable::MetadataFile> ServedTable::metadata_files(const Metadata& current,
+                                                                   std::span<const ListedFile> listed) const {
+  const std::string folder = place_of(iceberg::metadata_folder(current));
+  const auto inside = relative_to(root_, folder);
+  std::vector<MetadataFile> files;
+  if (!inside) {
+    for (const Entry& file : context_.store.list(folder)) {
+      if (is_metadata_name(file.name)) files.push_back({join(folder, file.name), file.size});
+    }
+  }
+  for (const ListedFile& file : listed) {
+    const std::string_view parent = parent_of(file.relative_path);
+    if ((parent == "metadata" || parent == inside) && is_metadata_name(name_in_folder(file.relative_path)))
+      files.push_back({join(root_, file.relative_path), file.size});
+  }
+  return files;
+}
+
+const MetadataSurvey& ServedTable::survey(const Metadata& current, std::vector<std::string> locations) {
+  std::ranges::sort(locations);
+  std::vector<std::string> subject = locations;
+  subject.push_back(current.file);
+  if (subject == surveyed_) return survey_;
+  survey_ = survey_metadata(context_, current, std::move(locations), entry());
+  // A folder outside the root is there to be shared, and the tables that share it keep their data elsewhere.
+  std::erase_if(survey_.forks, [&](const iceberg::Fork& fork) {
+    return fork.head->uuid != current.uuid && !relative_to(root_, fork.head->file) &&
+           place_of(fork.head->location) != root_;
+  });
+  surveyed_ = std::move(subject);
+  return survey_;
+}
+
+std::vector<iceberg::Fork> ServedTable::find_forks() {
+  std::vector<std::string> locations;
+  for (const std::string& folder :
+       std::set{join(root_, "metadata"), place_of(iceberg::metadata_folder(*metadata_))}) {
+    for (const std::string& name : context_.store.list_names(folder)) {
+      if (is_metadata_name(name)) locations.push_back(join(folder, name));
+    }
+  }
+  return survey(*load(), std::move(locations)).forks;
+}
+
+std::vector<iceberg::Fork> ServedTable::find_forks(const Metadata& current,
+                                                   std::span<const ListedFile> listed) {
+  return survey(current, metadata_files(current, listed) | std::views::transform(&MetadataFile::location) |
+                             std::ranges::to<std::vector>())
+      .forks;
+}
+
 Released ServedTable::release_superseded(const Metadata& current, int64_t keep,
                                          const Retention& /*retention*/, std::span<const ListedFile> listed,
                                          const ClaimVisitor& visit) {
   visit(current.file, {.kind = Claim::Kind::bookkeeping});
   visit(join(join(root_, "metadata"), VersionFolder::kHint), {.kind = Claim::Kind::bookkeeping});
 
-  const std::string folder = place_of(iceberg::metadata_folder(current));
-  const auto inside = relative_to(root_, folder);
-  std::vector<MetadataFile> files;
-  if (!inside) files = own_files_in(context_.store, folder, current);
-  for (const ListedFile& file : listed) {
-    const std::string_view parent = parent_of(file.relative_path);
-    if (parent == "metadata" || parent == inside)
-      files.push_back({join(root_, file.relative_path), file.size});
-  }
-  check_unshared(context_.store, files, current);
-  files = superseded_among(std::move(files), current);
+  std::vector<MetadataFile> files = metadata_files(current, listed);
+  const MetadataSurvey& lineage = survey(
+      current, files | std::views::transform(&MetadataFile::location) | std::ranges::to<std::vector>());
+  std::set<std::string_view> forked;
+  for (const iceberg::Fork& fork : lineage.forks) forked.insert(fork.files.begin(), fork.files.end());
+  // What lost a race was never logged. It counts as superseded, unless the folder may be shared.
+  const auto current_version = catalog_version(name_in_folder(current.file));
+  std::erase_if(files, [&](const MetadataFile& file) {
+    const std::string_view name = name_in_folder(file.location);
+    const auto version = catalog_version(name);
+    if (!version || version >= current_version) return true;
+    if (lineage.ancestors.contains(name)) return false;
+    return !relative_to(root_, file.location) || forked.contains(file.location) ||
+           lineage.unborn.contains(name);
+  });
+  std::map<std::string_view, int64_t> place_in_log;
+  for (int64_t i = 0; i < std::ssize(current.previous_files); ++i)
+    place_in_log[name_in_folder(current.previous_files[i])] = i;
+  std::ranges::sort(files, {}, [&](const MetadataFile& file) {
+    const std::string_view name = name_in_folder(file.location);
+    const auto logged = place_in_log.find(name);
+    return std::tuple(logged == place_in_log.end() ? -1 : logged->second, catalog_version(name), name);
+  });
 
   Released released;
   Kept newest = newest_metadata(keep);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "catalog/forks.h"
 #include "iceberg/catalog.h"
 
 namespace dredge {
@@ -20,6 +21,8 @@ class ServedTable : public iceberg::Catalog {
   [[nodiscard]] std::string recorded_file(const Metadata& /*base*/) const final { return recorded_; }
   [[nodiscard]] std::string next_file(const Metadata& base, const Settings& properties) const final;
   CommitOutcome commit(const Metadata& base, std::shared_ptr<const Metadata>& next) final;
+  std::vector<iceberg::Fork> find_forks() final;
+  std::vector<iceberg::Fork> find_forks(const Metadata& current, std::span<const ListedFile> listed) final;
   Released release_superseded(const Metadata& current, int64_t keep, const Retention& retention,
                               std::span<const ListedFile> listed, const ClaimVisitor& visit) final;
 
@@ -27,6 +30,8 @@ class ServedTable : public iceberg::Catalog {
   /// A subclass's constructor must `adopt` a version.
   explicit ServedTable(const Context& context) : context_(context) {}
 
+  /// A text that identifies the table's entry, where dredge names the metadata files that it commits.
+  [[nodiscard]] virtual std::string entry() const { return {}; }
   /// Asks the service for the current version, and adopts it if it is new.
   virtual void fetch() = 0;
   /// As `commit`, where `base` is the adopted version. `file` is how to record that of `next`.
@@ -46,6 +51,16 @@ class ServedTable : public iceberg::Catalog {
   [[nodiscard]] std::string locate(std::string_view location) const;
 
  private:
+  struct MetadataFile {
+    std::string location;
+    int64_t size = 0;
+  };
+
+  /// Those of the listing, and those in a metadata folder outside the root.
+  [[nodiscard]] std::vector<MetadataFile> metadata_files(const Metadata& current,
+                                                         std::span<const ListedFile> listed) const;
+  /// Gives the last result again while neither the version nor the files have changed.
+  const MetadataSurvey& survey(const Metadata& current, std::vector<std::string> locations);
   [[nodiscard]] std::string place_of(std::string_view location) const;
   [[nodiscard]] std::string next_folder(const Metadata& base, const Settings& properties) const;
 
@@ -55,6 +70,9 @@ class ServedTable : public iceberg::Catalog {
   std::shared_ptr<const Metadata> metadata_;
   /// A dry run has committed, so the service no longer knows the current version.
   bool is_ahead_ = false;
+  /// The locations that `survey_` is of, and then that of the version.
+  std::vector<std::string> surveyed_;
+  MetadataSurvey survey_;
 };
 
 }  // namespace dredge

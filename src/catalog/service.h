@@ -33,6 +33,18 @@ struct OtherKind {
 
 using CatalogEntry = std::variant<std::unique_ptr<iceberg::Catalog>, DeltaLocation, OtherKind>;
 
+/// What a catalog knows of where one of its tables is.
+struct TableRecord {
+  std::string name;
+  /// `delta` or `iceberg`; empty for any other kind of table.
+  std::string format;
+  /// As recorded. Empty if only the metadata says.
+  std::string location;
+  /// Gives an Iceberg table's UUID, location and properties, or null if they are closed to us. Called from
+  /// any thread.
+  std::function<std::shared_ptr<const iceberg::Metadata>()> load;
+};
+
 /// A catalog of many tables, by name. It must outlive what it returns. Not thread-safe.
 class CatalogService {
  public:
@@ -44,6 +56,8 @@ class CatalogService {
   virtual std::vector<std::string> tables(const std::vector<std::string>& space) = 0;
   /// Throws Error(failed) if there is no such table.
   virtual CatalogEntry find(const TableName& name) = 0;
+  /// Every table, of every namespace and kind.
+  virtual std::vector<TableRecord> records() { return {}; }
 
   /// Where a new table of this name belongs. Empty if the server chooses.
   virtual std::string default_location(const TableName& name) = 0;

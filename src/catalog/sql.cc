@@ -6,6 +6,7 @@
 #include "base/joined.h"
 #include "base/text.h"
 #include "catalog/definition.h"
+#include "catalog/neighbours.h"
 #include "catalog/pointer.h"
 #include "catalog/sql_connection.h"
 #include "catalog/warehouse.h"
@@ -36,6 +37,10 @@ class SqlPointer final : public MetadataPointer {
  public:
   SqlPointer(SqlConnection& database, std::string catalog, TableName name)
       : database_(database), catalog_(std::move(catalog)), name_(std::move(name)) {}
+
+  [[nodiscard]] std::string identity() const override {
+    return fmt::format("{} {} {}", database_.name(), catalog_, name_.text());
+  }
 
   std::string current() override {
     for (const SqlRow& row : rows_named(database_, name_)) {
@@ -113,6 +118,18 @@ class SqlCatalog final : public CatalogService {
     if (!is_table(rows.front())) return OtherKind{"a view"};
     return pointer_catalog(context_,
                            std::make_unique<SqlPointer>(*database_, rows.front().at("catalog_name"), name));
+  }
+
+  /// Those of the database's other catalogs too, which may share a warehouse with this one.
+  std::vector<TableRecord> records() override {
+    std::vector<TableRecord> found;
+    for (const SqlRow& row : database_->query("SELECT * FROM iceberg_tables", {})) {
+      if (!is_table(row) || row.at("metadata_location").empty()) continue;
+      const std::string name =
+          fmt::format("{}.{}.{}", row.at("catalog_name"), row.at("table_namespace"), row.at("table_name"));
+      found.push_back(record_of_pointer(context_, name, row.at("metadata_location")));
+    }
+    return found;
   }
 
   std::string default_location(const TableName& name) override {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "model/partition.h"
 #include "store/location.h"
 
 namespace dredge {
@@ -28,6 +29,8 @@ std::optional<std::string_view> stem_of(std::string_view name) {
 std::optional<int64_t> parse_version(std::string_view digits) {
   return all_digits(digits) ? parse_number<int32_t>(digits) : std::nullopt;
 }
+
+std::string mark_of(std::string_view entry) { return fmt::format("{:08x}", murmur3(entry)); }
 
 }  // namespace
 
@@ -50,8 +53,15 @@ std::optional<int64_t> catalog_version(std::string_view name) {
   return parse_version(stem.substr(0, dash));
 }
 
-std::string new_catalog_name(int64_t version, bool gzip) {
-  return fmt::format("{:05}-{}{}", version, random_uuid(), gzip ? kGzipSuffix : kPlainSuffix);
+std::string new_catalog_name(int64_t version, bool gzip, std::string_view entry) {
+  std::string uuid = random_uuid();
+  const std::string mark = entry.empty() ? "" : mark_of(entry);
+  uuid.replace(uuid.size() - mark.size(), mark.size(), mark);
+  return fmt::format("{:05}-{}{}", version, uuid, gzip ? kGzipSuffix : kPlainSuffix);
+}
+
+bool is_named_for(std::string_view name, std::string_view entry) {
+  return !entry.empty() && stem_of(name).value_or("").ends_with(mark_of(entry));
 }
 
 std::string canonical_location(Store& store, const std::string& location) {

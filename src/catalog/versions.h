@@ -16,8 +16,11 @@ std::optional<int64_t> hadoop_version(std::string_view name);
 /// The number of a name like `00012-<uuid>.metadata.json`, which catalogs that are services give.
 std::optional<int64_t> catalog_version(std::string_view name);
 bool is_metadata_name(std::string_view name);
-/// A fresh name like `00012-<uuid>.metadata.json`.
-std::string new_catalog_name(int64_t version, bool gzip);
+/// A fresh name like `00012-<uuid>.metadata.json`. The UUID ends in a hash of `entry`, if that is given: a
+/// text that identifies the catalog entry through which the file is to be committed.
+std::string new_catalog_name(int64_t version, bool gzip, std::string_view entry = {});
+/// Whether `new_catalog_name` made this name for this entry.
+bool is_named_for(std::string_view name, std::string_view entry);
 
 /// The one spelling of a location, or the location itself if no store knows it.
 std::string canonical_location(Store& store, const std::string& location);

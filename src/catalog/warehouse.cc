@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/hadoop.h"
+#include "catalog/neighbours.h"
 #include "catalog/versions.h"
 #include "store/location.h"
 
@@ -30,6 +31,12 @@ class Warehouse final : public CatalogService {
     return hadoop_catalog(context_, folder);
   }
 
+  std::vector<TableRecord> records() override {
+    std::vector<TableRecord> found;
+    add_records({}, found);
+    return found;
+  }
+
   std::string default_location(const TableName& name) override {
     return table_folder(context_, folder_, name);
   }
@@ -48,11 +55,43 @@ class Warehouse final : public CatalogService {
     return map_location(context_.map_prefix, location);
   }
 
+  /// Enters neither hidden folders nor the partitions of other kinds of table, which may be very many.
+  void add_records(const std::vector<std::string>& space, std::vector<TableRecord>& found) {
+    const std::string parent = locate(folder_below(context_, folder_, space));
+    for (const Entry& entry : context_.store.list(parent)) {
+      context_.workers.check_stop();
+      if (entry.kind != EntryKind::folder || entry.name.find_first_of("._") == 0 || entry.name.contains('='))
+        continue;
+      const std::string folder = join(parent, entry.name);
+      std::vector<std::string> levels = space;
+      levels.push_back(entry.name);
+      try {
+        if (!is_iceberg_table(context_.store, folder)) {
+          add_records(levels, found);
+          continue;
+        }
+      } catch (const Error& error) {
+        // A folder that is closed to us holds no table that we could read.
+        if (error.kind() == ErrorKind::interrupted) throw;
+        continue;
+      }
+      found.push_back({.name = TableName{space, entry.name}.text(),
+                       .format = "iceberg",
+                       .location = folder,
+                       .load = [&context = context_, folder] {
+                         return unless_unreadable([&] { return hadoop_catalog(context, folder)->load(); });
+                       }});
+    }
+  }
+
   std::vector<std::string> folders_in(const std::vector<std::string>& space, bool that_are_tables) {
     const std::string folder = locate(folder_below(context_, folder_, space));
     std::vector<std::string> names;
     for (const Entry& entry : context_.store.list(folder)) {
-      if (entry.kind != EntryKind::folder || entry.name.starts_with('.')) continue;
+      // A link may stand for a table, but as a namespace it could lead round in a circle.
+      const bool is_folder =
+          entry.kind == EntryKind::folder || (entry.kind == EntryKind::link && that_are_tables);
+      if (!is_folder || entry.name.starts_with('.')) continue;
       if (is_iceberg_table(context_.store, join(folder, entry.name)) == that_are_tables)
         names.push_back(entry.name);
     }

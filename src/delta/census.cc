@@ -7,8 +7,10 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "delta/checkpoint.h"
+#include "delta/file_names.h"
 #include "delta/timeline.h"
 #include "delta/vacuum_mark.h"
+#include "store/location.h"
 
 namespace dredge::delta {
 namespace {
@@ -23,7 +25,7 @@ void claim_file(const Log& log, const std::string& path, const VectorDescriptor*
 
 /// The state has forgotten change data files and older tombstones, and does not know when a tombstone was
 /// committed. The commits know all three.
-void claim_from_commits(const Log& log, const Timeline& timeline, Timestamp horizon,
+void claim_from_commits(const Log& log, const Timeline& timeline, Timestamp from, Timestamp until,
                         const ClaimVisitor& visit) {
   const auto claim_removed = [&](const Action& action) {
     if (action.kind != "remove" && action.kind != "cdc") return;
@@ -34,13 +36,20 @@ void claim_from_commits(const Log& log, const Timeline& timeline, Timestamp hori
     claim_file(log, required_string(action.body, "path"), vector ? &*vector : nullptr, claim, visit);
   };
   const auto& moments = timeline.moments();
-  for (auto first = std::ranges::lower_bound(moments, horizon, {}, &Moment::latest);
-       first != moments.end();) {
+  const auto end = std::ranges::lower_bound(moments, until, {}, &Moment::latest);
+  for (auto first = std::ranges::lower_bound(moments, from, {}, &Moment::latest); first < end;) {
     auto last = first;
-    while (last + 1 != moments.end() && last[1].version == last->version + 1) ++last;
+    while (last + 1 != end && last[1].version == last->version + 1) ++last;
     log.read_commits(first->version, last->version, claim_removed);
     first = last + 1;
   }
+}
+
+/// A converted table's files have the names that their first writer gave them, perhaps without an extension.
+bool may_hold_rows(const Definition& definition, const ListedFile& file) {
+  const std::string_view name = name_in_folder(file.relative_path);
+  return name.contains(".parq") ||
+         (!name.contains('.') && resemblance_of(definition, file.relative_path).in_place);
 }
 
 std::string doubt_about_base(const Head& head) {
@@ -106,39 +115,31 @@ std::string doubt_about_head(const Head& head, const LogListing& listing) {
   return doubt.empty() ? doubt_about_base(head) : doubt;
 }
 
-bool is_hidden(const Definition& definition, std::string_view relative_path) {
-  const auto names = split(relative_path, '/');
-  if (!names.empty() && names.front() == "metadata" && definition.mirrors("iceberg")) return true;
-  return std::ranges::any_of(names, [&](std::string_view name) {
-    if (!name.starts_with('_') && !name.starts_with('.')) return false;
-    const auto names_partition = [&](const Field& field) {
-      return name.starts_with(field.stored_name + "=");
-    };
-    return name != "_change_data" && name != "_delta_index" &&
-           std::ranges::none_of(definition.partition_fields(), names_partition);
-  });
-}
-
 void check_log_has_its_end(const Head& head) { list_log_with_its_end(head); }
 
 Census take_census(const Head& head, const Retention& retention, const ClaimVisitor& visit) {
   const Log& log = head.log();
-  const Timestamp now = log.context().clock.now();
+  const Timestamp now = retention.now(log.context().clock);
   const LogListing listing = list_log_with_its_end(head);
-  const Timeline timeline(log, *head.definition(), listing, head.snapshot().version());
+  Timeline timeline(log, *head.definition(), listing, head.snapshot().version());
   for (const FileEntry& file : head.snapshot().entries()) {
     const Claim claim{.kind = file.live ? Claim::Kind::current : Claim::Kind::removed,
                       .since = file.removed_at};
     claim_file(log, file.path, file.vector.get(), claim, visit);
   }
   // What an earlier commit removed is old enough to go as an orphan.
-  claim_from_commits(log, timeline, now - retention.orphan_age(), visit);
+  const Timestamp horizon = now - retention.orphan_age();
+  claim_from_commits(log, timeline, horizon, Timestamp::max(), visit);
   Census census{.doubt = doubt_about_window(head, listing, timeline, retention, now)};
-  if (retention.period < head.definition()->tombstone_retention()) {
-    census.before_removed_go = [&log, version = timeline.current_at(now - retention.period)] {
-      mark_vacuumed(log, version);
-    };
-  }
+  census.before_removed_go = [&log, version = timeline.current_at(now - retention.period)] {
+    mark_vacuumed(log, version);
+  };
+  census.recall_removed = [&head, timeline = std::move(timeline), horizon,
+                           visit](std::span<const ListedFile> files) {
+    const auto is_wanted = [&](const ListedFile& file) { return may_hold_rows(*head.definition(), file); };
+    if (std::ranges::any_of(files, is_wanted))
+      claim_from_commits(head.log(), timeline, Timestamp::min(), horizon, visit);
+  };
   return census;
 }
 

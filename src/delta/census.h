@@ -1,14 +1,12 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 
 #include "delta/head.h"
 #include "model/table.h"
 
 /// What vacuum needs to know of a Delta table.
 namespace dredge::delta {
-
-bool is_hidden(const Definition& definition, std::string_view relative_path);
 
 /// A sign that the log has lost its end or a part of its checkpoint, which would make live files look like
 /// orphans. Empty if there is none.

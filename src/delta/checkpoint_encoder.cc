@@ -120,7 +120,7 @@ class Encoder {
   Encoder(const Head& head, const Retention& retention)
       : head_(head),
         definition_(*head.definition()),
-        now_(head.log().context().clock.now()),
+        now_(retention.now(head.log().context().clock)),
         oldest_tombstone_(now_ - std::max(retention.period, definition_.tombstone_retention())),
         partitions_(definition_),
         layout_(layout_of(head, partitions_)),

@@ -30,7 +30,7 @@ class LogExpiry {
         retention_(retention),
         listing_(log_.list()),
         timeline_(log_, *head.definition(), listing_, head.snapshot().version()),
-        now_(log_.context().clock.now()),
+        now_(retention.now(log_.context().clock)),
         own_period_(head.definition()->duration("logRetentionDuration").value_or(kDefaultLogRetention)),
         period_(was_chosen(retention, head.definition()->retention_policy())
                     ? std::max(own_period_, retention.period)

@@ -118,9 +118,12 @@ class Stocktaking {
 
   void note_vacuum(int64_t version, const Json& info) {
     if (member(info, "operation") != "VACUUM START") return;
-    const Json& given = member(member(info, "operationParameters"), "specifiedRetentionMillis");
-    const auto count = parse_number(given.is_string() ? given.get<std::string>() : given.dump());
-    if (count) vacuums_[version] = millis(*count);
+    // The table's retention of that day counts too, as it may have been raised since.
+    for (const char* key : {"defaultRetentionMillis", "specifiedRetentionMillis"}) {
+      const Json& given = member(member(info, "operationParameters"), key);
+      const auto count = parse_number(given.is_string() ? given.get<std::string>() : given.dump());
+      if (count) vacuums_[version] = millis(*count);
+    }
   }
 
   /// Not every reader can do without a checkpoint that is there.
@@ -209,14 +212,14 @@ Inventory take_inventory(const Head& head, const Retention& retention) {
   const LogListing listing = log.list();
   const int64_t newest = head.snapshot().version();
   const Timeline timeline(log, *head.definition(), listing, newest);
-  const int64_t wanted = timeline.current_at(log.context().clock.now() - retention.period);
+  const int64_t wanted = timeline.current_at(retention.now(log.context().clock) - retention.period);
   const int64_t first = std::min(std::max(wanted, listing.oldest_version()), newest);
   if (newest - first - std::ssize(listing.commits) > kMostMissingCommits)
     damaged("{}: more than {} log entries are missing", log.folder(), kMostMissingCommits);
 
   Stocktaking stock(head, listing, first);
   const int64_t left =
-      retention.requested ? first : std::clamp(first_left_by_vacuums(log, timeline, stock), first, newest);
+      retention.from_flag ? first : std::clamp(first_left_by_vacuums(log, timeline, stock), first, newest);
   Inventory inventory = left == first ? stock.take() : Stocktaking(head, listing, left).take();
   add_doubts(head, listing, hinted, inventory);
   if (left > first) {

@@ -7,8 +7,10 @@
 #include "delta/census.h"
 #include "delta/checkpoint.h"
 #include "delta/commit.h"
+#include "delta/dropped_columns.h"
 #include "delta/editor.h"
 #include "delta/expire.h"
+#include "delta/file_names.h"
 #include "delta/head.h"
 #include "delta/inventory.h"
 #include "delta/partitions.h"
@@ -58,10 +60,14 @@ class DeltaTable final : public Table {
   }
 
   [[nodiscard]] Step tidy_step() const override { return Step::checkpoint; }
-  void check_supported(Step step) override {
-    head_.check_supported(step);
+  void check_understood() override {
+    definition().protocol().check_writable();
     if (whole_at_ != version()) check_log_has_its_end(head_);
     whole_at_ = version();
+  }
+  void check_supported(Step step) override {
+    head_.check_supported(step);
+    check_understood();
   }
 
   void check_readable() override {
@@ -105,6 +111,9 @@ class DeltaTable final : public Table {
     return {definition().partition_spec()};
   }
   [[nodiscard]] WriteSettings write_settings() const override { return definition().write_settings(); }
+  [[nodiscard]] DropProof drop_proof() const override {
+    return delta::drop_proof(log(), head_.definition(), version());
+  }
 
   void live_files(const std::function<void(const DataFile&)>& visit) override {
     Partitions partitions(definition());
@@ -132,6 +141,11 @@ class DeltaTable final : public Table {
 
   [[nodiscard]] RetentionPolicy retention_policy() const override { return definition().retention_policy(); }
 
+  bool has_work(Step step, const Retention& retention) override {
+    if (step == Step::checkpoint) return hinted_version(log()) < version();
+    return !expire_log(head_, retention).released.in_order.empty();
+  }
+
   Tidied tidy(const Retention& retention) override {
     head_.refresh_for(Step::checkpoint);
     return ensure_checkpoint(head_, retention);
@@ -142,8 +156,11 @@ class DeltaTable final : public Table {
     return expire_log(head_, retention);
   }
 
-  [[nodiscard]] bool is_hidden(std::string_view relative_path) const override {
-    return delta::is_hidden(definition(), relative_path);
+  [[nodiscard]] PathRole role_of(std::string_view relative_path) const override {
+    return delta::role_of(definition(), relative_path);
+  }
+  [[nodiscard]] Resemblance resemblance_of(std::string_view relative_path) const override {
+    return delta::resemblance_of(definition(), relative_path);
   }
 
   Census census(const Retention& retention, std::span<const ListedFile> /*listed*/,

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "iceberg/forks.h"
 #include "iceberg/locations.h"
 #include "iceberg/manifest.h"
 #include "iceberg/reach.h"
@@ -84,8 +85,12 @@ Census take_census(Handle& table, const Retention& retention, std::span<const Li
 
   const Metadata& metadata = *table.metadata();
   const int64_t keep = table.metadata_files_to_keep();
-  for (const StatisticsFile& file : metadata.statistics)
-    visit(table.locate(file.path), {.kind = Claim::Kind::bookkeeping});
+  for (const StatisticsFile& file : metadata.statistics) {
+    const bool is_current = file.snapshot_id == metadata.current_id;
+    visit(table.locate(file.path), {.kind = is_current ? Claim::Kind::bookkeeping : Claim::Kind::retained});
+  }
+  for_each_needed(table, table.catalog().find_forks(metadata, listed),
+                  [&](const std::string& location) { visit(location, {.kind = Claim::Kind::foreign}); });
   for (const std::string& path : metadata.previous_files | std::views::reverse | std::views::take(keep)) {
     visit(table.locate(path), {.kind = Claim::Kind::bookkeeping});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <tuple>
+#include <unordered_set>
 
 #include "iceberg/deletes.h"
 #include "iceberg/reach.h"
@@ -25,8 +26,8 @@ auto read_or_note(std::string& problem, Read read) -> decltype(read()) {
   }
 }
 
-NeededFile needed_file(const Handle& table, const ManifestEntry& entry) {
-  NeededFile file{.location = table.locate(entry.path), .size = entry.size};
+NeededFile needed_file(const Handle& table, const ManifestEntry& entry, const Schema* schema) {
+  NeededFile file{.location = table.locate(entry.path), .size = entry.size, .schema = schema};
   if (!entry.is_vector()) {
     file.format = file_format_of(entry);
     if (entry.rows >= 0) file.rows = entry.rows;
@@ -67,6 +68,8 @@ class Stocktaking {
   struct Found {
     ManifestFile file;
     size_t place = 0;
+    /// The oldest snapshot that has the manifest.
+    const Snapshot* snapshot = nullptr;
   };
 
   void add_lists(size_t first, size_t count) {
@@ -84,27 +87,36 @@ class Stocktaking {
                        version);
       }
       for (ManifestFile& manifest : lists[i]) {
+        if (snapshots_[first + i] == table_.metadata()->current()) current_manifests_.insert(manifest.path);
         const size_t known = inventory_.files.size();
         if (inventory_.add({.location = table_.locate(manifest.path)}, version) == known)
-          manifests_.push_back({std::move(manifest), known});
+          manifests_.push_back({std::move(manifest), known, snapshots_[first + i]});
       }
     }
   }
 
   void add_entries(const Found& found) {
     std::string problem;
-    const Manifest manifest =
-        read_or_note(problem, [&] { return read_manifest(table_, found.file, Detail::files); });
+    // Replacing a table may give its columns other types, which the partitions of older snapshots do not fit.
+    const bool is_current = current_manifests_.contains(found.file.path);
+    const Manifest manifest = read_or_note(problem, [&] {
+      return read_manifest(table_, found.file, is_current ? Detail::files : Detail::paths);
+    });
+    const auto& schemas = table_.metadata()->schemas;
+    const auto then = is_current ? schemas.end() : schemas.find(found.snapshot->schema_id.value_or(-1));
+    const Schema* schema = then == schemas.end() ? nullptr : &then->second;
     const std::scoped_lock lock(mutex_);
     inventory_.files[found.place].problem = problem;
     const std::vector<VersionRange> versions = inventory_.files[found.place].needed_by;
-    for (const ManifestEntry& entry : manifest.entries) inventory_.add(needed_file(table_, entry), versions);
+    for (const ManifestEntry& entry : manifest.entries)
+      inventory_.add(needed_file(table_, entry, schema), versions);
   }
 
   const Handle& table_;
   Workers workers_;
   std::vector<const Snapshot*> snapshots_;
   std::vector<Found> manifests_;
+  std::unordered_set<std::string> current_manifests_;
   std::mutex mutex_;
   Inventory inventory_;
 };

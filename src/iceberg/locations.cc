@@ -60,6 +60,10 @@ std::string metadata_folder(const Metadata& metadata) {
   return folder_in(metadata, "write.metadata.path").value_or(join(metadata.location, "metadata"));
 }
 
+std::string data_folder(const Metadata& metadata) {
+  return custom_data_folder(metadata).value_or(join(metadata.location, "data"));
+}
+
 std::vector<std::string> custom_folders(const Metadata& metadata) {
   std::vector<std::string> folders;
   for (const auto& folder : {custom_data_folder(metadata), folder_in(metadata, "write.metadata.path")}) {
@@ -69,7 +73,7 @@ std::vector<std::string> custom_folders(const Metadata& metadata) {
 }
 
 std::string new_data_path(const Metadata& metadata, const Partition& partition) {
-  const std::string folder = custom_data_folder(metadata).value_or(join(metadata.location, "data"));
+  const std::string folder = data_folder(metadata);
   const std::string name = fmt::format("{}{}.parquet", kOwnPrefix, random_uuid());
   if (!spreads_files(metadata)) return join(join(folder, partition_folders(partition)), name);
   const bool by_partition = metadata.properties.flag("write.object-storage.partitioned-paths").value_or(true);
@@ -79,15 +83,6 @@ std::string new_data_path(const Metadata& metadata, const Partition& partition) 
 }
 
 bool is_own_data_path(std::string_view path) { return name_in_folder(path).starts_with(kOwnPrefix); }
-
-bool is_hidden_name(const Metadata& metadata, std::string_view name) {
-  if (!name.starts_with('_') && !name.starts_with('.')) return false;
-  return std::ranges::none_of(metadata.specs, [&](const auto& spec) {
-    return std::ranges::any_of(spec.second->fields, [&](const PartitionField& field) {
-      return name.starts_with(field.name + "=") || name.starts_with(percent_encode(field.name) + "=");
-    });
-  });
-}
 
 std::string_view bare_path(std::string_view location) {
   const std::string_view scheme = scheme_of(location);

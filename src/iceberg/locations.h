@@ -10,6 +10,7 @@
 namespace dredge::iceberg {
 
 std::string metadata_folder(const Metadata& metadata);
+std::string data_folder(const Metadata& metadata);
 /// The folders that properties name in place of `data` and `metadata`.
 std::vector<std::string> custom_folders(const Metadata& metadata);
 
@@ -17,9 +18,6 @@ std::vector<std::string> custom_folders(const Metadata& metadata);
 std::string new_data_path(const Metadata& metadata, const Partition& partition);
 /// Whether `new_data_path` made the name, which then was never in the table before its commit.
 bool is_own_data_path(std::string_view path);
-
-/// Hadoop hides names that start with `_` or `.`, but a partition's folder may start so too.
-bool is_hidden_name(const Metadata& metadata, std::string_view name);
 
 /// A location without its scheme and authority.
 std::string_view bare_path(std::string_view location);

@@ -5,8 +5,11 @@
 
 #include "base/text.h"
 #include "iceberg/census.h"
+#include "iceberg/dropped_columns.h"
 #include "iceberg/editor.h"
 #include "iceberg/expire.h"
+#include "iceberg/file_names.h"
+#include "iceberg/forks.h"
 #include "iceberg/history.h"
 #include "iceberg/inventory.h"
 #include "iceberg/live_files.h"
@@ -36,6 +39,7 @@ class IcebergTable final : public Table {
       : table_(context, std::move(catalog)) {}
 
   [[nodiscard]] std::string_view format() const override { return "iceberg"; }
+  [[nodiscard]] std::string id() const override { return metadata().uuid; }
   [[nodiscard]] const std::string& root() const override { return table_.catalog().root(); }
   [[nodiscard]] std::string locate(const std::string& path) const override { return table_.locate(path); }
   [[nodiscard]] const Settings& properties() const override { return metadata().properties; }
@@ -72,8 +76,21 @@ class IcebergTable final : public Table {
 
   [[nodiscard]] Step tidy_step() const override { return Step::rewrite_manifests; }
 
+  void check_understood() override {
+    // Vacuum commits nothing, so it asks only that the table was opened where it lives.
+    table_.check_supported(Step::vacuum);
+    forks_.check_not_stale();
+  }
+
+  void check_uncontested() override { forks_.check_uncontested(); }
+
   void check_supported(Step step) override {
     table_.check_supported(step);
+    const bool deletes_files = step == Step::expire || step == Step::vacuum;
+    if (deletes_files && !properties().flag("gc.enabled").value_or(true)) {
+      refuse("{}: gc.enabled is false, so its files may belong to another table; set it to true to clean up",
+             root());
+    }
     if (step == Step::compact || step == Step::rewrite_manifests) check_transforms();
     if (step == Step::compact) check_readable();
   }
@@ -117,6 +134,8 @@ class IcebergTable final : public Table {
     return iceberg::write_settings(metadata(), table_.context().conf);
   }
 
+  [[nodiscard]] DropProof drop_proof() const override { return iceberg::drop_proof(table_.metadata()); }
+
   void live_files(const std::function<void(const DataFile&)>& visit) override {
     for_each_live_file(table_, visit);
   }
@@ -129,11 +148,25 @@ class IcebergTable final : public Table {
     return iceberg::retention_policy(metadata());
   }
   Tidied tidy(const Retention& /*retention*/) override { return merge_manifests(table_); }
-  Expiry expire(const Retention& retention) override { return expire_snapshots(table_, retention); }
 
-  [[nodiscard]] bool is_hidden(std::string_view relative_path) const override {
-    return std::ranges::any_of(split(relative_path, '/'),
-                               [&](std::string_view name) { return is_hidden_name(metadata(), name); });
+  bool has_work(Step step, const Retention& retention) override {
+    if (step == Step::rewrite_manifests) return live_manifests(table_).size() > 1;
+    const Survivors survivors =
+        choose_survivors(metadata(), retention, retention.now(table_.context().clock));
+    return survivors.snapshots.size() < metadata().snapshots.size() || !survivors.expired_refs.empty();
+  }
+
+  Expiry expire(const Retention& retention) override {
+    Expiry expiry = expire_snapshots(table_, retention);
+    if (!expiry.released.files.empty()) spare_what_forks_need(table_, expiry.released);
+    return expiry;
+  }
+
+  [[nodiscard]] PathRole role_of(std::string_view relative_path) const override {
+    return iceberg::role_of(metadata(), relative_path);
+  }
+  [[nodiscard]] Resemblance resemblance_of(std::string_view relative_path) const override {
+    return iceberg::resemblance_of(metadata(), relative_path);
   }
 
   Census census(const Retention& retention, std::span<const ListedFile> listed,
@@ -175,6 +208,7 @@ class IcebergTable final : public Table {
   }
 
   Handle table_;
+  ForkGuard forks_{table_};
   /// Of the snapshot that was last counted.
   std::optional<TableState> contents_;
 };

@@ -22,10 +22,14 @@ inline Context through(Store& store, const Context& context) {
           .map_prefix = context.map_prefix,
           .run_id = context.run_id,
           .keep_metadata = context.keep_metadata,
+          .writer_age = context.writer_age,
+          .hadoop_conf = context.hadoop_conf,
           .allow_unsafe_commit = context.allow_unsafe_commit,
           .dry_run = context.dry_run,
+          .checks_clock = context.checks_clock,
           .before_deleting = context.before_deleting,
-          .cluster = context.cluster};
+          .cluster = context.cluster,
+          .neighbours = context.neighbours};
 }
 
 }  // namespace dredge

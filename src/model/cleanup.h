@@ -35,6 +35,8 @@ struct Retention {
   Duration period{};
   /// Whether `--retain` or `dredge.retain` asked for it.
   bool requested = false;
+  /// Whether `--retain` did.
+  bool from_flag = false;
   /// Replaces `period` when expiring snapshots, with the meaning of Iceberg's `expireOlderThan`.
   std::optional<Timestamp> older_than;
   std::optional<int> retain_last;
@@ -45,13 +47,12 @@ struct Retention {
   /// The table's properties that all this was worked out from, if it was.
   std::optional<std::map<std::string, std::string>> terms;
 
+  /// The time to judge ages by: the earlier of what this machine's clock and the store's say.
+  [[nodiscard]] Timestamp now(const Clock& clock) const { return clock.now() - clock_lead; }
   /// A file that no commit names goes only when at least this old.
-  [[nodiscard]] Duration orphan_age() const { return by_our_clock(std::max(period, min_orphan_age)); }
+  [[nodiscard]] Duration orphan_age() const { return std::max(period, min_orphan_age); }
   /// A file whose name is the commit lock stays until its successor is this old.
-  [[nodiscard]] Duration lock_age() const { return by_our_clock(std::min(kHour, min_orphan_age)); }
-  [[nodiscard]] Duration by_our_clock(Duration age) const {
-    return age == Duration{} ? age : age + clock_lead;
-  }
+  [[nodiscard]] Duration lock_age() const { return std::min(kHour, min_orphan_age); }
 };
 
 /// Files that a table gives up. Only the Deleter destroys them. Locations are where the files are found.
@@ -86,11 +87,24 @@ struct Claim {
     bookkeeping,
     /// A writer has staged it for a commit that is still to come.
     pending,
+    /// Metadata that the catalog does not name needs it, and may be that of another table or registration.
+    foreign,
     /// Needed by versions up to `since`, and removable once that is a retention ago.
     removed,
   };
   Kind kind = Kind::current;
   Timestamp since;
+};
+
+enum class PathRole {
+  /// Vacuum decides about it.
+  candidate,
+  /// The format's rules hide it from vacuum, with all that is below it.
+  hidden,
+  /// It is an entry or a folder of the table's log, which only expiry cleans up.
+  log,
+  /// It sums up a part of the log, and goes with that part.
+  checkpoint,
 };
 
 /// A file found under the table's root.
@@ -106,6 +120,9 @@ struct Census {
   Released released;
   /// If not empty, why a file with no claim cannot be proved unneeded. Vacuum refuses to delete one.
   std::string doubt;
+  /// Claims those of these files that commits removed too long ago for the census to look at them. It is for
+  /// files that only such a commit can prove to be the table's, as it may read the whole log.
+  std::function<void(std::span<const ListedFile>)> recall_removed;
   /// Runs once before files that the table has removed are deleted.
   std::function<void()> before_removed_go;
 };

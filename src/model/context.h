@@ -14,6 +14,8 @@
 
 namespace dredge {
 
+class Neighbours;
+
 /// The surroundings of one run. It outlives the tables that it opens.
 struct Context {
   Store& store;
@@ -28,6 +30,10 @@ struct Context {
   std::string run_id;
   /// Overrides how many superseded metadata files a commit goes on listing.
   std::optional<int> keep_metadata;
+  /// `--writer-age`, which overrides the table's `dredge.writer-age`.
+  std::optional<Duration> writer_age;
+  /// Reads Hadoop's site files, with `conf` laid over them. May be empty.
+  std::function<Settings()> hadoop_conf;
   bool allow_unsafe_commit = false;
   /// `store` only pretends to change, and so must a catalog.
   bool dry_run = false;
@@ -37,6 +43,8 @@ struct Context {
   std::function<void(std::span<const std::string>)> before_deleting;
   /// Set if work is to be spread. It sends along what a task needs to reach storage.
   TaskRunner cluster;
+  /// Gives the tables of the run's catalog, from one thread. Empty where there is no catalog.
+  std::function<const Neighbours&()> neighbours;
 };
 
 /// Calls `attempt` until it does not conflict, with short random pauses. Each attempt reloads the table.

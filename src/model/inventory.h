@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/delete_file.h"
+#include "model/schema.h"
 
 namespace dredge {
 
@@ -26,6 +27,9 @@ struct NeededFile {
   /// Absent on a file that holds no rows, such as a manifest.
   std::optional<FileFormat> format;
   std::optional<int64_t> rows;
+  /// The columns of a version that reads it, for the formats whose files are decoded by the table's schema.
+  /// Null stands for the current ones.
+  const Schema* schema = nullptr;
   /// Set if the need is for this deletion vector in the file.
   std::shared_ptr<const DeleteFile> vector;
   /// Why it could not be read, if it is metadata. The files that it names are then unknown.

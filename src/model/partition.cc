@@ -14,22 +14,6 @@ using enum Transform::Kind;
 
 constexpr int64_t kEpochYear = 1970;
 
-/// The x86 variant with seed 0.
-uint32_t murmur3(std::string_view bytes) {
-  const auto scramble = [](uint32_t block) { return std::rotl(block * 0xcc9e2d51U, 15) * 0x1b873593U; };
-  const auto length = static_cast<uint32_t>(bytes.size());
-  uint32_t hash = 0;
-  for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
-    hash = (std::rotl(hash ^ scramble(load<uint32_t>(bytes)), 13) * 5) + 0xe6546b64U;
-  }
-  uint32_t tail = 0;
-  for (size_t i = bytes.size(); i-- > 0;) tail = tail << 8 | static_cast<uint8_t>(bytes[i]);
-  hash ^= scramble(tail) ^ length;
-  hash = (hash ^ hash >> 16) * 0x85ebca6bU;
-  hash = (hash ^ hash >> 13) * 0xc2b2ae35U;
-  return hash ^ hash >> 16;
-}
-
 [[noreturn]] void reject_source(std::string_view transform) {
   refuse("the table applies the {} transform to a column of a type that does not have it", transform);
 }
@@ -88,6 +72,21 @@ std::optional<int64_t> parse_period(Transform::Kind period, std::string_view tex
 }
 
 }  // namespace
+
+uint32_t murmur3(std::string_view bytes) {
+  const auto scramble = [](uint32_t block) { return std::rotl(block * 0xcc9e2d51U, 15) * 0x1b873593U; };
+  const auto length = static_cast<uint32_t>(bytes.size());
+  uint32_t hash = 0;
+  for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
+    hash = (std::rotl(hash ^ scramble(load<uint32_t>(bytes)), 13) * 5) + 0xe6546b64U;
+  }
+  uint32_t tail = 0;
+  for (size_t i = bytes.size(); i-- > 0;) tail = tail << 8 | static_cast<uint8_t>(bytes[i]);
+  hash ^= scramble(tail) ^ length;
+  hash = (hash ^ hash >> 16) * 0x85ebca6bU;
+  hash = (hash ^ hash >> 13) * 0xc2b2ae35U;
+  return hash ^ hash >> 16;
+}
 
 Type Transform::result_type(const Type& source) const {
   if (kind == day) return {.kind = TypeKind::date};

@@ -42,6 +42,9 @@ struct PartitionSpec {
   std::vector<PartitionField> fields;
 };
 
+/// The 32-bit x86 variant with seed 0, which Iceberg hashes with.
+uint32_t murmur3(std::string_view bytes);
+
 /// A table makes one Partition object for each set of files that may be merged, so within one call of
 /// `Table::live_files` the pointer is the identity. A format may derive from it to keep its own spelling.
 struct Partition {

@@ -11,6 +11,8 @@
 #include "model/cleanup.h"
 #include "model/context.h"
 #include "model/data_file.h"
+#include "model/file_names.h"
+#include "model/unread_column.h"
 
 namespace dredge {
 
@@ -28,6 +30,11 @@ class Rewrite {
   /// About how many inputs one commit should replace.
   [[nodiscard]] virtual int64_t files_in_commit() const { return 100'000; }
 
+  /// Why nothing is committed for now, if another writer has work that a commit would keep it from
+  /// publishing. It speaks of the version that the table is at, so it also explains a commit that took
+  /// nothing.
+  [[nodiscard]] virtual std::optional<std::string> reason_to_wait() const { return std::nullopt; }
+
   /// Commits the removal of delete files that no longer cover any row, and says how many went. `commit`
   /// removes those that it makes idle.
   virtual int64_t drop_idle_deletes() { return 0; }
@@ -41,6 +48,8 @@ class Rewrite {
 struct Tidied {
   bool changed = false;
   int commits = 0;
+  /// There was work, but it has to wait for another writer.
+  bool skipped = false;
   /// One sentence: what was done, or why nothing was.
   std::string summary;
 };
@@ -62,12 +71,14 @@ class Locator {
 };
 
 /// A Delta or Iceberg table at one version, which only `refresh` and commits move. Not thread-safe,
-/// except for `locate` and `is_hidden`. A table deletes nothing but its own uncommitted metadata; it releases
+/// except for `locate` and `role_of`. A table deletes nothing but its own uncommitted metadata; it releases
 /// files.
 class Table : public Locator {
  public:
   /// `delta` or `iceberg`.
   [[nodiscard]] virtual std::string_view format() const = 0;
+  /// What tells the table from every other, under whichever name a catalog has it. May be empty.
+  [[nodiscard]] virtual std::string id() const { return {}; }
   /// Where the folders that the table names for its data or metadata are found. Files that it releases
   /// there may be deleted. Those outside the root may be shared, so vacuum looks for no orphans in them.
   [[nodiscard]] virtual std::vector<std::string> custom_folders() const { return {}; }
@@ -85,6 +96,11 @@ class Table : public Locator {
 
   /// `checkpoint` or `rewrite_manifests`, whichever the format has.
   [[nodiscard]] virtual Step tidy_step() const = 0;
+  /// Throws Error(refused) unless what dredge sees is the whole table as its writers have it. Only then can
+  /// dredge say that a step has nothing to do.
+  virtual void check_understood() = 0;
+  /// Throws Error(refused) if a commit now may hide that the table is also written through another catalog.
+  virtual void check_uncontested() {}
   /// Throws Error(refused), naming the feature or setting, unless `step` can run on this table. Each
   /// commit attempt, and each release of files, checks again after it reloads.
   virtual void check_supported(Step step) = 0;
@@ -109,6 +125,8 @@ class Table : public Locator {
   /// Every spec that live files may have, the current one first.
   [[nodiscard]] virtual std::vector<std::shared_ptr<const PartitionSpec>> partition_specs() const = 0;
   [[nodiscard]] virtual WriteSettings write_settings() const = 0;
+  /// Says which columns of data files a rewrite may leave behind. The table must outlive it.
+  [[nodiscard]] virtual DropProof drop_proof() const;
   /// The current version's data files, oldest first as far as the table knows.
   virtual void live_files(const std::function<void(const DataFile&)>& visit) = 0;
   /// Where metadata leaves open which files a rival's deletes touch, `paths_in` is asked; without it, every
@@ -122,12 +140,15 @@ class Table : public Locator {
   // cannot be read whole.
 
   [[nodiscard]] virtual RetentionPolicy retention_policy() const = 0;
+  /// Whether `tidy_step` or `expire` would change anything, even where `check_supported` forbids it.
+  virtual bool has_work(Step step, const Retention& retention) = 0;
   /// Writes a checkpoint, or merges manifests.
   virtual Tidied tidy(const Retention& retention) = 0;
   /// Drops old history from the table, and releases what only it used.
   virtual Expiry expire(const Retention& retention) = 0;
-  /// Whether vacuum must leave a file or folder of the table alone, unlisted.
-  [[nodiscard]] virtual bool is_hidden(std::string_view relative_path) const = 0;
+  /// What vacuum may do with a file or folder below the root.
+  [[nodiscard]] virtual PathRole role_of(std::string_view relative_path) const = 0;
+  [[nodiscard]] virtual Resemblance resemblance_of(std::string_view relative_path) const = 0;
   /// Calls `visit`, from one thread, for every file that the table mentions, perhaps more than once.
   /// `listed` was taken before the call, so a file committed meanwhile is claimed or not listed.
   virtual Census census(const Retention& retention, std::span<const ListedFile> listed,

@@ -6,13 +6,8 @@
 
 #include "base/text.h"
 #include "model/access.h"
-#include "ops/deleter.h"
-#include "ops/maintain.h"
 #include "ops/outputs.h"
 #include "ops/plan.h"
-#include "ops/policy.h"
-#include "ops/retention.h"
-#include "ops/sweep.h"
 #include "rewrite/partitioned_writer.h"
 #include "rewrite/verify.h"
 #include "settings/registry.h"
@@ -77,22 +72,6 @@ void verify_additions(const Context& context, const Table& table, std::span<cons
   });
 }
 
-void delete_old_metadata(const Context& context, Table& table, const Options& options, StepReport& report,
-                         std::vector<Kept>& kept) {
-  const Sweep sweep{.context = context,
-                    .table = table,
-                    .retention = resolve_retention(table, options, context.clock.now()),
-                    .dry_run = options.dry_run,
-                    .report = report,
-                    .kept = kept};
-  const Released released = table.edit()->release_after_commit(sweep.retention);
-  if (released.files.empty() && released.in_order.empty()) return;
-  check_steps(context, table, options, {&report.step, 1});
-  Territory territory(context.store, table);
-  Deleter(context, territory, sweep, context.clock.now()).release(released);
-  report.summary = describe_deleted(sweep) + " of old metadata";
-}
-
 }  // namespace
 
 Appender::Appender(const Context& context, Table& table, const Options& options,
@@ -142,25 +121,6 @@ bool Appender::append(const RowSource& rows, const AppendRecord& record, Written
     for (const NewFile& file : addition.outputs) written.added.add(file.size);
   }
   return true;
-}
-
-std::vector<StepReport> tend_after_commit(const Context& context, Table& table, const Options& options,
-                                          std::vector<Kept>& kept) {
-  std::vector<StepReport> reports;
-  StepReport last{.step = table.tidy_step()};
-  try {
-    if (table.properties().flag(property::kEnabled) == false) return {};
-    for (const Step step : table.edit()->steps_due()) {
-      if (reports.emplace_back(run_step(context, table, options, step, kept)).error) return reports;
-    }
-    last.step = Step::vacuum;
-    delete_old_metadata(context, table, options, last, kept);
-  } catch (...) {
-    last.error = current_error();
-    last.status = status_of(last.error->kind());
-  }
-  if (last.changed || last.error) reports.push_back(std::move(last));
-  return reports;
 }
 
 }  // namespace dredge

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "model/access.h"
+#include "ops/kept.h"
 #include "ops/tasks.h"
 #include "store/location.h"
 
@@ -21,7 +22,9 @@ constexpr size_t kKeysInRequest = 1000;
 
 constexpr std::string_view kForeign = "they lie outside the table's own folders, or in a nested table";
 constexpr std::string_view kLink = "they are links or folders, which dredge never deletes";
-constexpr std::string_view kAlias = "a retained version needs them under another spelling of their path";
+constexpr std::string_view kAlias =
+    "a retained version needs them under another spelling of their path, or other metadata in the folder "
+    "does";
 constexpr std::string_view kGap = "an older file had to stay, and deleting these would leave a gap";
 
 void remove_files_on_cluster(const Context& context, const std::string& root,
@@ -36,14 +39,6 @@ void remove_files_on_cluster(const Context& context, const std::string& root,
 }
 
 }  // namespace
-
-void note_kept(std::vector<Kept>& kept, std::string_view reason, int64_t size,
-               std::optional<Timestamp> removable_at) {
-  auto entry = std::ranges::find(kept, reason, &Kept::reason);
-  if (entry == kept.end()) entry = kept.insert(entry, {.reason = std::string(reason)});
-  entry->files.add(size);
-  entry->removable_at = std::max(entry->removable_at, removable_at);
-}
 
 void Deleter::release(const Released& released) {
   kept_.insert(kept_.end(), released.kept.begin(), released.kept.end());
@@ -105,7 +100,7 @@ void Deleter::delete_all(std::span<const Target> targets) {
     if (target.obstacle.empty())
       doomed.push_back(&target);
     else
-      note_kept(kept_, target.obstacle, target.size);
+      note_spared(target, target.obstacle);
   }
   std::vector<Error> failures;
   for (std::span<const Target* const> rest = doomed; !rest.empty();) {
@@ -142,7 +137,7 @@ void Deleter::announce(std::span<const std::string> paths) const {
 void Deleter::delete_in_order(std::span<const Target> targets, const std::function<void()>& prepare) {
   const auto stop = std::ranges::find_if(targets, [](const Target& each) { return !each.obstacle.empty(); });
   for (const Target& target : std::span(stop, targets.end())) {
-    note_kept(kept_, target.obstacle.empty() ? kGap : target.obstacle, target.size);
+    note_spared(target, target.obstacle.empty() ? kGap : target.obstacle);
   }
   if (stop == targets.begin()) return;
   if (!dry_run_) last_check_.require_allowed();
@@ -164,6 +159,10 @@ void Deleter::delete_in_order(std::span<const Target> targets, const std::functi
     count_deleted(targets[i]);
     next = i + 1;
   });
+}
+
+void Deleter::note_spared(const Target& target, std::string_view reason) {
+  note_kept(kept_, reason, relative_to(territory_.root(), target.path).value_or(target.path), target.size);
 }
 
 void Deleter::count_deleted(const Target& target) {

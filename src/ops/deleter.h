@@ -13,10 +13,6 @@
 
 namespace dredge {
 
-/// Adds a file to the entry with this reason, or starts one.
-void note_kept(std::vector<Kept>& kept, std::string_view reason, int64_t size,
-               std::optional<Timestamp> removable_at = {});
-
 /// The one place where a table's files are destroyed. It counts what it deletes and what it spares in the
 /// sweep, also when it throws. Failed deletions throw Error(failed).
 class Deleter {
@@ -52,6 +48,7 @@ class Deleter {
   std::vector<Error> delete_batch(std::span<const Target* const> batch);
   void announce(std::span<const std::string> paths) const;
   void delete_in_order(std::span<const Target> targets, const std::function<void()>& prepare);
+  void note_spared(const Target& target, std::string_view reason);
   void count_deleted(const Target& target);
   void remove_emptied_folders(std::span<const Target> targets);
 

@@ -12,7 +12,7 @@ namespace {
 /// Older snapshots are the way back from a damaged one, so they stay until it is mended.
 void require_live_files(const Context& context, Table& table) {
   constexpr size_t kFilesAtOnce = 8192;
-  Territory territory(context.store, table);
+  Territory territory(context, table);
   std::vector<std::string> paths;
   const auto look_up = [&] {
     context.workers.for_each("", paths.size(), [&](size_t i) {
@@ -57,8 +57,8 @@ void expire_table(const Sweep& sweep) {
   sweep.report.changed = expiry.commits > 0;
   sweep.report.versions_expired = expiry.versions;
 
-  Territory territory(store, sweep.table);
-  Deleter(context, territory, sweep, context.clock.now()).release(expiry.released);
+  Territory territory(context, sweep.table);
+  Deleter(context, territory, sweep, sweep.retention.now(context.clock)).release(expiry.released);
   // A log expires by deletion alone.
   if (!sweep.report.changed) sweep.report.versions_expired = 0;
   sweep.report.summary = describe_expiry(sweep, sweep.report.changed ? expiry : Expiry{});

@@ -52,7 +52,10 @@ void inspect_table(const Context& context, Table& table, const Options& options,
     assess_files(table, with_stored_policy(table, options), files);
     health = std::move(files);
   });
-  warn_on_error(health, [&] { table.check_supported(Step::compact); });
+  warn_on_error(health, [&] {
+    if (const auto obstacle = find_obstacle(context, table, options, Step::compact))
+      warn(health, obstacle->error);
+  });
   // After a compaction the checkpoint would be of a new version, and so let none of the log expire yet.
   const bool compacts = health.files_after_compaction != report.before->data.files;
   for (const Step step : {table.tidy_step(), Step::expire, Step::vacuum}) {

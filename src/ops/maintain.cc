@@ -4,63 +4,77 @@
 
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
 
 #include "ops/compact.h"
 #include "ops/config.h"
+#include "ops/plan.h"
 #include "ops/policy.h"
 #include "ops/retention.h"
 #include "ops/sweep.h"
-#include "ops/territory.h"
-#include "store/location.h"
 
 namespace dredge {
 namespace {
-
-bool applies(const Table& table, Step step) {
-  return step == table.tidy_step() || (step != Step::checkpoint && step != Step::rewrite_manifests);
-}
-
-bool deletes(Step step) { return step == Step::expire || step == Step::vacuum; }
-
-void check_deleted_list(const Context& context, const Territory& territory, const Options& options) {
-  if (!options.deleted_list) return;
-  const auto list = context.store.canonical(std::filesystem::absolute(*options.deleted_list));
-  if (!list || !relative_to(territory.root(), *list)) return;
-  fail(ErrorKind::usage, "--deleted-list {} is inside the table, where vacuum would delete it",
-       *options.deleted_list);
-}
 
 StepReport skipped(Step step, std::string why) {
   return {.step = step, .status = Status::skipped, .summary = std::move(why)};
 }
 
+bool has_files_to_compact(Table& table, const Options& options) {
+  table.check_readable();
+  return std::ranges::any_of(plan_compaction(table, compaction_policy(table, options), options),
+                             [](const PartitionPlan& plan) { return !plan.candidates.empty(); });
+}
+
+/// A step that has nothing to do is not refused. One that cannot tell is taken to have work.
+void report_obstacle(const Obstacle& obstacle, const std::function<bool()>& has_work, StepReport& report) {
+  bool is_idle = false;
+  try {
+    is_idle = obstacle.allows_a_look && !has_work();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::refused) throw;
+  }
+  if (!is_idle) throw Error(obstacle.error);
+  report =
+      skipped(report.step, fmt::format("nothing to do; work would be refused: {}", obstacle.error.what()));
+}
+
 void perform_step(const Context& context, Table& table, const Options& options, StepReport& report,
                   std::vector<Kept>& kept) {
-  if (report.step == Step::compact) return compact_table(context, table, options, report);
+  if (report.step == Step::compact) {
+    const auto obstacle = find_obstacle(context, table, options, report.step);
+    if (!obstacle) return compact_table(context, table, options, report);
+    return report_obstacle(*obstacle, [&] { return has_files_to_compact(table, options); }, report);
+  }
   // The table may have been given a longer retention while the steps before this one ran.
   table.refresh();
-  check_steps(context, table, options, {&report.step, 1});
-  Retention retention = resolve_retention(table, options, context.clock.now());
-  if (deletes(report.step)) retention.clock_lead = measure_clock_lead(context, table.root());
+  check_options(context, table, options, {&report.step, 1});
   const Sweep sweep{.context = context,
                     .table = table,
-                    .retention = std::move(retention),
+                    .retention = resolve_retention(context, table, options),
                     .dry_run = options.dry_run,
+                    .delete_foreign = options.delete_foreign,
                     .report = report,
                     .kept = kept};
+  if (const auto obstacle = find_obstacle(context, table, options, report.step)) {
+    const auto has_work = [&] {
+      return report.step == Step::vacuum ? has_garbage(sweep) : table.has_work(report.step, sweep.retention);
+    };
+    return report_obstacle(*obstacle, has_work, report);
+  }
   if (report.step == Step::expire) return expire_table(sweep);
   if (report.step == Step::vacuum) return vacuum_table(sweep);
   Tidied tidied = table.tidy(sweep.retention);
+  if (tidied.skipped) report.status = Status::skipped;
   report.changed = tidied.changed;
   report.commits = tidied.commits;
   report.summary = std::move(tidied.summary);
 }
 
-/// Cleaning up is still safe after a lost race, and is the cure for a full disk.
+/// A refusal is of one step alone. Cleaning up is still safe after a lost race, and is the cure for a full
+/// disk.
 bool allows_next_step(const StepReport& step) {
-  return !step.error || step.error->kind() == ErrorKind::conflict ||
-         step.error->kind() == ErrorKind::no_space;
+  return !step.error || step.error->kind() == ErrorKind::refused ||
+         step.error->kind() == ErrorKind::conflict || step.error->kind() == ErrorKind::no_space;
 }
 
 void run_steps(const Context& context, Table& table, const Options& options, std::span<const Step> steps,
@@ -80,16 +94,29 @@ void run_steps(const Context& context, Table& table, const Options& options, std
   }
 }
 
+/// Every guard runs before the first change, so that what would fail a later step, such as a malformed
+/// property, stops the run now. A table that dredge does not understand is refused whole.
+void check_before_any_step(const Context& context, Table& table, const Options& options,
+                           std::span<const Step> steps) {
+  table.check_understood();
+  check_options(context, table, options, steps);
+  for (const Step step : steps) {
+    if (applies(table, step) && step != steps.front()) find_obstacle(context, table, options, step);
+  }
+}
+
 /// The status and the error of the whole table.
 void conclude(TableReport& report) {
   const auto is_skipped = [](const StepReport& step) { return step.status == Status::skipped; };
   const bool changed = std::ranges::any_of(report.steps, &StepReport::changed);
+  const bool ran = std::ranges::contains(report.steps, Status::ok, &StepReport::status);
   report.status = std::ranges::all_of(report.steps, is_skipped) ? Status::skipped : Status::ok;
   for (const StepReport& step : report.steps) {
     if (step.status == Status::ok || is_skipped(step)) continue;
     const bool overrides = step.status == Status::unknown || step.status == Status::interrupted;
     if (report.status != Status::ok && !overrides) continue;
-    report.status = changed && !overrides ? Status::partial : step.status;
+    const bool is_partial = !overrides && (changed || (ran && step.status == Status::refused));
+    report.status = is_partial ? Status::partial : step.status;
     report.error = step.error;
   }
 }
@@ -120,28 +147,6 @@ std::vector<Step> choose_steps(const Table& table, const Options& options) {
 Options with_stored_policy(const Table& table, Options options) {
   options.target_size = either(options.target_size, table.properties().size(property::kTargetSize));
   return options;
-}
-
-void check_steps(const Context& context, Table& table, const Options& options, std::span<const Step> steps) {
-  const Timestamp now = context.clock.now();
-  bool commits_first = false;
-  for (const Step step : steps) {
-    if (!applies(table, step)) continue;
-    table.check_supported(step);
-    if (step == Step::compact) {
-      check_compaction_options(table, options);
-    } else {
-      Retention retention = resolve_retention(table, options, now);
-      if (commits_first && options.older_than == "current") retention.older_than = now;
-      if (deletes(step)) check_retention(table, options, step, retention, now);
-    }
-    if (deletes(step)) {
-      Territory territory(context.store, table);
-      territory.check_unshared();
-      check_deleted_list(context, territory, options);
-    }
-    commits_first = commits_first || !deletes(step);
-  }
 }
 
 StepReport run_step(const Context& context, Table& table, const Options& options, Step step,
@@ -176,7 +181,7 @@ void maintain_table(const Context& context, Table& table, const Options& options
       report.settings = sources_of(context, table, options).retentions();
   };
   name_retentions();
-  check_steps(context, table, effective, steps);
+  check_before_any_step(context, table, effective, steps);
   report.before = table.state();
   run_steps(context, table, effective, steps, report);
   // Again, as each step goes by the table's newest properties.
@@ -190,16 +195,10 @@ void checkpoint_table(const Context& context, Table& table, const Options& optio
   chosen.only = {Step::checkpoint};
   chosen.skip.clear();
   if (!applies(table, Step::checkpoint)) return maintain_table(context, table, chosen, report);
-  std::optional<StepReport> forbidden;
-  try {
-    table.check_supported(Step::expire);
-    chosen.only.push_back(Step::expire);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::refused) throw;
-    forbidden = skipped(Step::expire, error.what());
-  }
+  const auto obstacle = find_obstacle(context, table, options, Step::expire);
+  if (!obstacle) chosen.only.push_back(Step::expire);
   maintain_table(context, table, chosen, report);
-  if (forbidden) report.steps.push_back(std::move(*forbidden));
+  if (obstacle) report.steps.push_back(skipped(Step::expire, obstacle->error.what()));
 }
 
 }  // namespace dredge

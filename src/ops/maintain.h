@@ -5,6 +5,7 @@
 #include "dredge/options.h"
 #include "dredge/report.h"
 #include "model/table.h"
+#include "ops/guards.h"
 
 namespace dredge {
 
@@ -15,14 +16,12 @@ std::vector<Step> choose_steps(const Table& table, const Options& options);
 /// The table's stored policy, where the flags leave room for it.
 Options with_stored_policy(const Table& table, Options options);
 
-/// Throws Error(usage) or Error(refused) unless all of `steps` may run. Changes nothing.
-void check_steps(const Context& context, Table& table, const Options& options, std::span<const Step> steps);
-
-/// Runs one checked step. A failure is returned in the report.
+/// Runs one step, unless an obstacle blocks it. That, like a failure, is returned in the report.
 StepReport run_step(const Context& context, Table& table, const Options& options, Step step,
                     std::vector<Kept>& kept);
 
-/// Checks the chosen steps and then runs them. A failed check throws; later failures are in `report`.
+/// Checks the options, and then runs each chosen step that is not blocked. A refused option throws; obstacles
+/// and failures are in `report`.
 void maintain_table(const Context& context, Table& table, const Options& options, TableReport& report);
 
 /// A checkpoint, and then, as in Spark, expiry of the log if the table allows it.

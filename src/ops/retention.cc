@@ -68,22 +68,38 @@ void check_at_least(const std::optional<Age>& age, Duration shortest, std::strin
          format_duration(shortest), risk, way_out);
 }
 
+constexpr std::string_view kRiskToReaders = "running readers and writers could lose their files";
+
+std::string way_past_the_check(const RetentionPolicy& policy) {
+  return policy.check_setting.empty() ? "add --force"
+                                      : fmt::format("add --force or --conf {}=false", policy.check_setting);
+}
+
+/// A flag can stand in for a setting that the table lacks.
+std::string_view way_to_lower(const Table& table, const Options& options) {
+  const RetentionPolicy policy = table.retention_policy();
+  const bool is_set = policy.configured && !policy.setting.starts_with(setting::kGlobalPrefix);
+  return is_set || promised_period(table, options).source == property::kRetain
+             ? "lower that setting"
+             : "give the shorter one as --default-retain, as the table sets none";
+}
+
 void check_period(const Table& table, const Options& options) {
-  constexpr std::string_view kRisk = "running readers and writers could lose their files";
   const RetentionPolicy policy = table.retention_policy();
   if (policy.check_disabled) return;
-  const std::string way_out = policy.check_setting.empty()
-                                  ? "add --force"
-                                  : fmt::format("add --force or --conf {}=false", policy.check_setting);
+  const std::string way_out = way_past_the_check(policy);
   const auto requested = requested_period(table, options);
   const Age promised = promised_period(table, options);
   if (requested && requested->value < promised.value) {
-    refuse("{} is {}, inside the table's retention of {} ({}), so {}; lower that setting, or {}",
-           requested->source, format_duration(requested->value), format_duration(promised.value),
-           promised.source, kRisk, way_out);
+    refuse("{} is {}, inside the table's retention of {} ({}), so {}; {}, or {}", requested->source,
+           format_duration(requested->value), format_duration(promised.value), promised.source,
+           kRiskToReaders, way_to_lower(table, options), way_out);
   }
-  check_at_least(named(options.default_retain, "--default-retain"), kHour, kRisk, way_out);
-  check_at_least(requested.value_or(promised), requested ? kHour : policy.shortest_safe, kRisk, way_out);
+  check_at_least(named(options.default_retain, "--default-retain"), kHour, kRiskToReaders, way_out);
+  check_at_least(requested, kHour, kRiskToReaders, way_out);
+  // A global default is given for this run, as a flag is.
+  if (!requested && promised.source.starts_with(setting::kGlobalPrefix))
+    check_at_least(promised, policy.shortest_safe, kRiskToReaders, way_out);
 }
 
 void check_snapshot_limits(const Table& table, const Options& options, const Retention& retention,
@@ -91,8 +107,9 @@ void check_snapshot_limits(const Table& table, const Options& options, const Ret
   Age promised = promised_period(table, options);
   if (options.retain > promised.value) promised = {.value = retention.period, .source = "--retain"};
   if (retention.older_than && *retention.older_than > now - promised.value) {
-    refuse("--older-than {} is inside the table's retention of {} ({}); lower that setting, or add --force",
-           options.older_than.value_or(""), format_duration(promised.value), promised.source);
+    refuse("--older-than {} is inside the table's retention of {} ({}); {}, or add --force",
+           options.older_than.value_or(""), format_duration(promised.value), promised.source,
+           promised.source == "--retain" ? "lower that flag" : way_to_lower(table, options));
   }
   if (retention.older_than && *retention.older_than > now - kHour) {
     refuse("--older-than {} is less than 1 hour ago, so running readers could lose their files; add --force",
@@ -108,9 +125,35 @@ void check_snapshot_limits(const Table& table, const Options& options, const Ret
   }
 }
 
+/// For a store that cannot tell its time by itself. A full disk must not hold up the clean-up that cures it,
+/// so a failure gives nothing.
+std::optional<Timestamp> time_of_a_new_file(const Context& context, const std::string& folder) {
+  const std::string probe = join(folder, new_staging_name());
+  std::optional<Entry> stamped;
+  try {
+    context.store.write(probe, "");
+    stamped = context.store.stat(probe);
+  } catch (const Error&) {
+    stamped.reset();
+  }
+  discard_uncommitted(context, {&probe, 1});
+  return stamped.transform([](const Entry& file) { return file.modified; });
+}
+
+/// How far this machine's clock is ahead of the store's.
+Duration measure_clock_lead(const Context& context, const std::string& folder) {
+  // A server tells its time in whole seconds, and its reply takes a while.
+  constexpr Duration kNoise = std::chrono::seconds(5);
+  if (!context.checks_clock) return {};
+  const Timestamp ours = context.clock.now();
+  auto theirs = context.store.time_at(folder);
+  if (!theirs && !context.dry_run) theirs = time_of_a_new_file(context, folder);
+  return theirs && ours - *theirs >= kNoise ? ours - *theirs : Duration{};
+}
+
 }  // namespace
 
-Retention resolve_retention(const Table& table, const Options& options, Timestamp now) {
+Retention resolve_retention(const Context& context, const Table& table, const Options& options) {
   const RetentionPolicy policy = table.retention_policy();
   if (!policy.min_snapshots && (options.older_than || options.retain_last)) {
     fail(ErrorKind::usage, "{} applies to Iceberg's snapshots alone; for this table give --retain",
@@ -119,29 +162,15 @@ Retention resolve_retention(const Table& table, const Options& options, Timestam
   const auto requested = requested_period(table, options);
   Retention retention{.period = requested.value_or(format_period(policy, options)).value,
                       .requested = requested.has_value(),
+                      .from_flag = options.retain.has_value(),
                       .retain_last = options.retain_last,
+                      .clock_lead = measure_clock_lead(context, table.root()),
                       .terms = cleanup_terms(table.properties())};
-  if (options.older_than) retention.older_than = parse_cutoff(*options.older_than, table, now);
+  if (options.older_than)
+    retention.older_than = parse_cutoff(*options.older_than, table, retention.now(context.clock));
   if (const auto age = requested_orphan_age(table, options)) retention.min_orphan_age = age->value;
   if (const auto age = requested_writer_age(table, options)) retention.writer_age = age->value;
   return retention;
-}
-
-Duration measure_clock_lead(const Context& context, const std::string& folder) {
-  // Less than this may be the time that the calls took.
-  constexpr Duration kNoise = std::chrono::minutes(1);
-  if (!context.checks_clock || context.dry_run || context.store.medium(folder) == Medium::objects) return {};
-  const std::string probe = join(folder, new_staging_name());
-  Duration lead{};
-  try {
-    context.store.write(probe, "");
-    if (const auto stamped = context.store.stat(probe)) lead = context.clock.now() - stamped->modified;
-  } catch (const Error&) {
-    // A full disk must not hold up the clean-up that cures it.
-    lead = {};
-  }
-  discard_uncommitted(context, {&probe, 1});
-  return lead < kNoise ? Duration{} : lead;
 }
 
 void check_retention(const Table& table, const Options& options, Step step, const Retention& retention,
@@ -155,6 +184,13 @@ void check_retention(const Table& table, const Options& options, Step step, cons
                  "add --force");
   check_at_least(requested_writer_age(table, options), kHour, "a restarted stream could write rows twice",
                  "add --force");
+}
+
+void check_own_retention(const Table& table, const Options& options) {
+  const RetentionPolicy policy = table.retention_policy();
+  if (options.force || policy.check_disabled || requested_period(table, options)) return;
+  check_at_least(promised_period(table, options), policy.shortest_safe, kRiskToReaders,
+                 way_past_the_check(policy));
 }
 
 }  // namespace dredge

@@ -14,6 +14,8 @@ struct Sweep {
   Retention retention;
   /// Only changes what is reported: it is the store that makes a run dry.
   bool dry_run = false;
+  /// Whether vacuum also deletes old files that no writer of the table would have made.
+  bool delete_foreign = false;
   StepReport& report;
   std::vector<Kept>& kept;
 };
@@ -23,6 +25,8 @@ void expire_table(const Sweep& sweep);
 
 /// Deletes the files below the root that no retained version needs.
 void vacuum_table(const Sweep& sweep);
+/// Whether `vacuum_table` would delete anything. It changes nothing but the list of what is kept.
+bool has_garbage(const Sweep& sweep);
 
 // Shared by the two.
 

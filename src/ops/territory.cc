@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/joined.h"
 #include "store/location.h"
 
 namespace dredge {
@@ -17,17 +18,55 @@ struct Marker {
 constexpr std::array<Marker, 3> kMarkers{
     {{"_delta_log", "delta"}, {".hoodie", "hudi"}, {"_spark_metadata", "spark-file-sink"}}};
 
+constexpr std::string_view kThisTable = "this table";
+
 bool is_iceberg_metadata(std::string_view name) {
   return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
 }
 
 }  // namespace
 
-Territory::Territory(Store& store, const Table& table) : store_(store), table_(table) {
-  folders_.push_back(store.canonical(table.root()).value_or(table.root()));
+Territory::Territory(const Context& context, const Table& table) : store_(context.store), table_(table) {
+  folders_.push_back(store_.canonical(table.root()).value_or(table.root()));
   for (const std::string& folder : table.custom_folders()) {
-    if (auto path = store.canonical(folder)) folders_.push_back(std::move(*path));
+    if (auto path = store_.canonical(folder)) folders_.push_back(std::move(*path));
   }
+  if (context.neighbours) add_neighbours(context.neighbours());
+}
+
+void Territory::add_neighbours(const Neighbours& neighbours) {
+  const std::string id = table_.id();
+  const auto is_this_table = [&](const Registration& other) {
+    return other.root == root() || (!id.empty() && other.id == id);
+  };
+  for (const Registration* entry : neighbours.with_id(id)) entries_.insert(entry->name);
+  for (const std::string& own : folders_) {
+    for (const auto& [folder, other] : neighbours.within(own)) {
+      // A Delta table is its log, so every entry for its folder is the same table at the same version.
+      const bool is_alias = other->format == "delta" && table_.format() == "delta";
+      if (is_this_table(*other)) {
+        entries_.insert(is_alias ? std::string(kThisTable) : other->name);
+      } else if (folder == other->root) {
+        nested_roots_.emplace(folder);
+      } else if (const auto inside = relative_to(root(), folder)) {
+        shared_folders_.emplace(*inside, *other);
+      }
+    }
+  }
+  // The root itself may be one of another table's partitions.
+  for (std::string_view folder = root(); name_in_folder(folder).contains('=');) {
+    folder = parent_of(folder);
+    for (const auto& use : neighbours.at(folder)) {
+      if (!is_this_table(*use.table)) shared_folders_.emplace("", *use.table);
+    }
+  }
+}
+
+const Registration* Territory::other_writer_of(std::string_view relative_path) const {
+  for (const auto& [folder, other] : shared_folders_) {
+    if (folder.empty() || relative_to(folder, relative_path)) return &other;
+  }
+  return nullptr;
 }
 
 std::optional<std::string> Territory::path_of(const std::string& location) {
@@ -57,6 +96,7 @@ bool Territory::owns(std::string_view path) {
 }
 
 bool Territory::lies_in_nested_table(std::string_view folder, std::string_view home) {
+  if (nested_roots_.contains(folder)) return true;
   if (folder.size() <= home.size()) return false;
   if (const auto known = nested_.find(folder); known != nested_.end()) return known->second;
   const std::string path(folder);
@@ -70,6 +110,7 @@ bool Territory::is_nested_table(const std::string& folder, std::span<const std::
     return path == join(root(), "metadata") || std::ranges::contains(folders_, path);
   };
   if (folder == root()) return false;
+  if (nested_roots_.contains(folder)) return true;
   const std::string metadata = join(folder, "metadata");
   return std::ranges::any_of(names, [&](const std::string& name) {
     if (is_iceberg_metadata(name)) return !is_own_metadata(folder);
@@ -80,12 +121,18 @@ bool Territory::is_nested_table(const std::string& folder, std::span<const std::
 }
 
 void Territory::check_unshared() {
+  if (entries_.size() > 1) {
+    refuse(
+        "{}: several entries of the catalog share this table's files ({}), and each may need what another "
+        "gives up, so nothing was deleted; drop all but one of them without purging, or move their files "
+        "apart",
+        table_.root(), joined(entries_, ", "));
+  }
   for (const Marker& marker : kMarkers) {
     if (marker.format == table_.format() || !store_.stat(join(root(), marker.name))) continue;
     refuse(
         "{}: the folder also holds {}, so another table may need the same files; remove it if it is left "
-        "over, "
-        "or run maintain with --skip expire,vacuum",
+        "over",
         table_.root(), marker.name);
   }
 }

@@ -3,11 +3,13 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "model/neighbours.h"
 #include "model/table.h"
 
 namespace dredge {
@@ -16,7 +18,8 @@ namespace dredge {
 /// threads.
 class Territory {
  public:
-  Territory(Store& store, const Table& table);
+  /// Throws Error(refused) if there is a catalog, and its other tables cannot be found.
+  Territory(const Context& context, const Table& table);
 
   [[nodiscard]] const std::string& root() const { return folders_.front(); }
 
@@ -28,17 +31,27 @@ class Territory {
   bool owns(std::string_view path);
   /// Whether a folder below the table's own, with these entries, belongs to another table.
   bool is_nested_table(const std::string& folder, std::span<const std::string> names);
+  /// A table of the catalog that puts its own new files where this path from the root lies, or null.
+  [[nodiscard]] const Registration* other_writer_of(std::string_view relative_path) const;
 
-  /// Throws Error(refused) if another format keeps a table in the same root, and so may use any file there.
+  /// Throws Error(refused) if another table, of any format, has the same root, or if the catalog has this
+  /// table under a second name. That one may use any file here.
   void check_unshared();
 
  private:
+  void add_neighbours(const Neighbours& neighbours);
   bool lies_in_nested_table(std::string_view folder, std::string_view home);
 
   Store& store_;
   const Table& table_;
   /// The root comes first.
   std::vector<std::string> folders_;
+  /// The catalog's entries with this table's root or id, its own among them.
+  std::set<std::string> entries_;
+  /// The roots of the catalog's tables that lie below `folders_`.
+  std::set<std::string, std::less<>> nested_roots_;
+  /// The folders that the catalog's other tables write to, by their paths from the root.
+  std::map<std::string, Registration, std::less<>> shared_folders_;
   std::mutex mutex_;
   std::map<std::string, std::optional<std::string>, std::less<>> canonical_folders_;
   std::map<std::string, bool, std::less<>> nested_;

@@ -7,7 +7,9 @@
 #include "base/text.h"
 #include "model/access.h"
 #include "ops/deleter.h"
+#include "ops/kept.h"
 #include "ops/listing.h"
+#include "ops/ownership.h"
 #include "ops/sweep.h"
 #include "store/listed_store.h"
 #include "store/location.h"
@@ -103,17 +105,25 @@ class Judge {
       return has_passed(std::max(claim->since, file.modified) + period, file, recently_removed_);
     }
     if (claim->kind == Kind::retained) {
-      note_kept(sweep_.kept, "older versions, branches or tags need them until they expire", file.size,
-                claim->since == Timestamp{} ? std::nullopt : std::optional(claim->since + period));
+      keep(file, "older versions, branches or tags need them until they expire",
+           claim->since == Timestamp{} ? std::nullopt : std::optional(claim->since + period));
     } else if (claim->kind == Kind::pending) {
-      note_kept(sweep_.kept, "a streaming writer has staged them for a commit", file.size);
+      keep(file, "a streaming writer has staged them for a commit");
+    } else if (claim->kind == Kind::foreign) {
+      keep(file,
+           "they are foreign: metadata that the catalog does not name needs them; if that is left from a "
+           "dropped table or a failed commit, remove its metadata.json files");
     }
     return false;
   }
 
+  void keep(const ListedFile& file, std::string_view reason, std::optional<Timestamp> removable_at = {}) {
+    note_kept(sweep_.kept, reason, file.relative_path, file.size, removable_at);
+  }
+
  private:
   bool has_passed(Timestamp removable_at, const ListedFile& file, std::string_view reason) {
-    if (removable_at > now_) note_kept(sweep_.kept, reason, file.size, removable_at);
+    if (removable_at > now_) keep(file, reason, removable_at);
     return removable_at <= now_;
   }
 
@@ -123,58 +133,123 @@ class Judge {
   std::string young_orphan_;
 };
 
-std::vector<ListedFile> choose_garbage(const Sweep& sweep, const Listing& listing, const Ledger& ledger,
-                                       std::string_view doubt, Timestamp now) {
-  Judge judge(sweep, now);
-  std::vector<ListedFile> garbage;
-  for (size_t i = 0; i < listing.files.size(); ++i) {
-    const ListedFile& file = listing.files[i];
-    if (!judge.is_garbage(file, ledger.claim_on(i))) continue;
-    if (ledger.is_needed_elsewhere(file)) {
-      note_kept(sweep.kept, "the table needs files of the same names outside its folder, which may be these",
-                file.size);
-    } else if (!ledger.claim_on(i) && !doubt.empty()) {
-      refuse("{}: cannot prove that {} is unneeded, so nothing was deleted: {}", sweep.table.root(),
-             file.relative_path, doubt);
-    } else {
-      garbage.push_back(file);
+/// Looks at the table's folder, and decides what goes. Only `delete_garbage` changes anything.
+class Vacuum {
+ public:
+  // The time comes before the listing and the listing before the census, so that whatever a writer does
+  // meanwhile makes a file look younger or more needed, and never less.
+  explicit Vacuum(const Sweep& sweep)
+      : sweep_(sweep),
+        store_(sweep.context.store),
+        context_(through(store_, sweep.context)),
+        now_(sweep.retention.now(context_.clock)),
+        territory_(context_, sweep.table),
+        listing_(list()),
+        ledger_(store_, territory_, listing_.files, now_ - sweep.retention.period),
+        census_(sweep.table.census(sweep.retention, listing_.files, std::bind_front(&Ledger::add, &ledger_))),
+        judge_(sweep, now_) {
+    ledger_.set_aside(census_.released.files);
+    ledger_.set_aside(census_.released.in_order);
+    choose_garbage();
+    merge_kept(sweep.kept, listing_.spared);
+  }
+
+  [[nodiscard]] bool has_garbage() const {
+    return !garbage_.empty() || !census_.released.files.empty() || !census_.released.in_order.empty();
+  }
+  [[nodiscard]] int64_t nested_tables() const { return listing_.nested_tables; }
+
+  void delete_garbage() {
+    Deleter deleter(context_, territory_, sweep_, now_);
+    const auto was_removed = [&](const ListedFile& file) { return ledger_.is_claimed(file); };
+    if (census_.before_removed_go && std::ranges::any_of(garbage_, was_removed)) census_.before_removed_go();
+    deleter.release(census_.released);
+    deleter.sweep(garbage_);
+  }
+
+ private:
+  Listing list() {
+    if (!context_.cluster) store_.list_ahead(sweep_.table.root());
+    return list_table(context_, sweep_.table, territory_);
+  }
+
+  void choose_garbage() {
+    Ownership ownership(sweep_.table, territory_, listing_, [&](size_t i) {
+      const auto& claim = ledger_.claim_on(i);
+      return claim && claim->kind != Kind::foreign && claim->kind != Kind::bookkeeping;
+    });
+    std::vector<std::pair<size_t, std::string_view>> doubted;
+    for (size_t i = 0; i < listing_.files.size(); ++i) {
+      const ListedFile& file = listing_.files[i];
+      const bool is_orphan = !ledger_.claim_on(i);
+      if (const std::string shared = is_orphan ? ownership.reason_to_share(file) : ""; !shared.empty()) {
+        judge_.keep(file, shared);
+      } else if (const auto doubt =
+                     is_orphan && !sweep_.delete_foreign ? ownership.reason_to_doubt(file) : "";
+                 !doubt.empty()) {
+        doubted.emplace_back(i, doubt);
+      } else {
+        consider(i);
+      }
+    }
+    settle(doubted);
+    for (const ListedFile& file : listing_.staged) {
+      if (judge_.is_garbage(file, std::nullopt)) garbage_.push_back(file);
     }
   }
-  for (const ListedFile& file : listing.staged) {
-    if (judge.is_garbage(file, std::nullopt)) garbage.push_back(file);
+
+  /// A file that looks foreign is still the table's if an old commit removed it.
+  void settle(std::span<const std::pair<size_t, std::string_view>> doubted) {
+    std::vector<ListedFile> old;
+    for (const auto& [i, _] : doubted) {
+      if (listing_.files[i].modified + sweep_.retention.period <= now_) old.push_back(listing_.files[i]);
+    }
+    if (census_.recall_removed) census_.recall_removed(old);
+    for (const auto& [i, doubt] : doubted) {
+      if (ledger_.claim_on(i))
+        consider(i);
+      else
+        judge_.keep(listing_.files[i], doubt);
+    }
   }
-  return garbage;
-}
+
+  void consider(size_t position) {
+    const ListedFile& file = listing_.files[position];
+    if (!judge_.is_garbage(file, ledger_.claim_on(position))) return;
+    if (ledger_.is_needed_elsewhere(file)) {
+      judge_.keep(file, "the table needs files of the same names outside its folder, which may be these");
+    } else if (!ledger_.claim_on(position) && !census_.doubt.empty()) {
+      refuse("{}: cannot prove that {} is unneeded, so nothing was deleted: {}", sweep_.table.root(),
+             file.relative_path, census_.doubt);
+    } else {
+      garbage_.push_back(file);
+    }
+  }
+
+  const Sweep& sweep_;
+  ListedStore store_;
+  Context context_;
+  Timestamp now_;
+  Territory territory_;
+  Listing listing_;
+  Ledger ledger_;
+  Census census_;
+  Judge judge_;
+  std::vector<ListedFile> garbage_;
+};
 
 }  // namespace
 
+bool has_garbage(const Sweep& sweep) { return Vacuum(sweep).has_garbage(); }
+
 void vacuum_table(const Sweep& sweep) {
-  ListedStore store(sweep.context.store);
-  const Context context = through(store, sweep.context);
-  // The time comes before the listing and the listing before the census, so that whatever a writer does
-  // meanwhile makes a file look younger or more needed, and never less.
-  const Timestamp now = context.clock.now();
-  if (!context.cluster) store.list_ahead(sweep.table.root());
-  Territory territory(context.store, sweep.table);
-  const Listing listing = list_table(context, sweep.table, territory);
-  Ledger ledger(context.store, territory, listing.files, now - sweep.retention.period);
-  const Census census =
-      sweep.table.census(sweep.retention, listing.files, std::bind_front(&Ledger::add, &ledger));
-  ledger.set_aside(census.released.files);
-  ledger.set_aside(census.released.in_order);
-  const std::vector<ListedFile> garbage = choose_garbage(sweep, listing, ledger, census.doubt, now);
-
-  Deleter deleter(context, territory, sweep, now);
-  const auto was_removed = [&](const ListedFile& file) { return ledger.is_claimed(file); };
-  if (census.before_removed_go && std::ranges::any_of(garbage, was_removed)) census.before_removed_go();
-  deleter.release(census.released);
-  deleter.sweep(garbage);
-
+  Vacuum vacuum(sweep);
+  vacuum.delete_garbage();
   std::string& summary = sweep.report.summary;
   summary =
       sweep.report.changed ? describe_deleted(sweep) : "no file is both unneeded and old enough to delete";
-  if (listing.nested_tables > 0)
-    summary += fmt::format("; left {} alone", counted(listing.nested_tables, "nested table"));
+  if (vacuum.nested_tables() > 0)
+    summary += fmt::format("; left {} alone", counted(vacuum.nested_tables(), "nested table"));
 }
 
 }  // namespace dredge

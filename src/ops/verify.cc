@@ -40,7 +40,10 @@ class Examiner {
   [[nodiscard]] std::optional<int64_t> count_rows(const NeededFile& file) const {
     if (!file.format) return std::nullopt;
     // ORC and Avro are counted by reading them.
-    if (file.format != FileFormat::parquet) return decode(file, decodes_ ? table_schema_ : Schema{});
+    if (file.format != FileFormat::parquet) {
+      if (!decodes_) return decode(file, Schema{});
+      return decode(file, file.schema != nullptr ? *file.schema : table_schema_);
+    }
     const auto input = context_.store.open(file.location);
     const parquet::FileReader reader(*input, parquet::FileReader::kFooterGuess);
     // By its own schema, which takes in dropped columns and those of delete files.
@@ -67,9 +70,31 @@ std::string problem_in(std::string_view message, const std::string& location) {
   return std::string(message);
 }
 
+/// A sound file may still not fit the table, as when a column has another type there. Gives each such file of
+/// the current version, with its problem. Every value has been decoded by then, so one batch is enough.
+std::map<std::string, std::string> find_misfits(const Context& context, Table& table) {
+  table.check_readable();
+  const Schema schema = table.schema();
+  std::vector<DataFile> files;
+  table.live_files([&](const DataFile& file) { files.push_back(file); });
+  std::mutex mutex;
+  std::map<std::string, std::string> misfits;
+  context.workers.for_each("matching files to the table", files.size(), [&](size_t i) {
+    try {
+      read_data_file(context.store, table, files[i], schema, [](const Batch&) { return false; });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::damaged && error.kind() != ErrorKind::refused) throw;
+      const std::string location = table.locate(files[i].path);
+      const std::scoped_lock lock(mutex);
+      misfits[location] = problem_in(error.what(), location);
+    }
+  });
+  return misfits;
+}
+
 Verification examine_all(const Context& context, Table& table, const Options& options,
                          const std::function<bool(const NeededFile&)>& is_suspect) {
-  const auto inventory = table.inventory(resolve_retention(table, options, context.clock.now()));
+  const auto inventory = table.inventory(resolve_retention(context, table, options));
   const Examiner examiner(context, table, options.verify_full);
   struct Finding {
     std::string problem;
@@ -93,6 +118,14 @@ Verification examine_all(const Context& context, Table& table, const Options& op
       findings[file.location].needed_by.append_range(file.needed_by);
     }
   });
+  const auto hides_files = [](const NeededFile& file) { return !file.problem.empty(); };
+  if (options.verify_full && std::ranges::none_of(inventory->files, hides_files)) {
+    const auto misfits = find_misfits(context, table);
+    for (const NeededFile& file : inventory->files) {
+      const auto misfit = misfits.find(file.location);
+      if (misfit != misfits.end()) findings.try_emplace(file.location, misfit->second, file.needed_by);
+    }
+  }
   Verification result{.versions = std::ssize(inventory->versions),
                       .full = options.verify_full,
                       .warnings = inventory->warnings};

@@ -263,6 +263,14 @@ std::optional<std::string> LocalStore::canonical(const std::string& location) {
   return path;
 }
 
+std::optional<Timestamp> LocalStore::time_at(const std::string& folder) {
+  // A file without a name changes nothing in the folder. Network file systems cannot make one.
+  const Descriptor probe(path_of(folder), O_TMPFILE | O_WRONLY);
+  struct stat status{};
+  if (probe.get() < 0 || ::fstat(probe.get(), &status) != 0) return std::nullopt;
+  return entry_of("", status).modified;
+}
+
 std::unique_ptr<OutputFile> LocalStore::create(const std::string& location) {
   std::string path = path_of(location);
   create_folder_of(path);

@@ -12,6 +12,7 @@ class LocalStore : public Store {
   std::vector<Entry> list(const std::string& folder) override;
   std::vector<std::string> list_names(const std::string& folder) override;
   std::optional<std::string> canonical(const std::string& location) override;
+  std::optional<Timestamp> time_at(const std::string& folder) override;
   std::unique_ptr<OutputFile> create(const std::string& location) override;
   CommitOutcome put_if_absent(const std::string& location, std::string_view bytes) override;
   void replace(const std::string& location, std::string_view bytes) override;

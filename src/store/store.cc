@@ -6,11 +6,6 @@
 #include "store/location.h"
 
 namespace dredge {
-namespace {
-
-constexpr int64_t kLargestWholeFile = 512 * kMiB;
-
-}  // namespace
 
 std::vector<Entry> Store::list_tree(const std::string& folder) {
   std::vector<Entry> files;

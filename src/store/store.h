@@ -15,6 +15,9 @@
 
 namespace dredge {
 
+/// The largest file that is read whole, as metadata is.
+constexpr int64_t kLargestWholeFile = int64_t{512} << 20;
+
 enum class EntryKind { file, folder, link };
 
 struct Entry {

@@ -11,7 +11,7 @@ import dredge
 from support.checks import same_checksum, same_rows
 from support.cluster import Cluster, faithfully, run_task
 from support.data import EVENTS, events, noise
-from support.files import DAY, files_under, plant, truncated, unchanged
+from support.files import DAY, files_under, orphan_name, plant, truncated, unchanged
 from support.scenes import unused_files
 
 EVERYTHING = {"retain": "0s", "force": True, "min_orphan_age": "0s", "keep_metadata": 0}
@@ -69,8 +69,8 @@ def test_a_sort_spans_the_partition(large):
 def test_listing_and_deleting_are_spread(create):
     table, cluster = create(EVENTS, ["day"]), Cluster()
     table.append(*(events(n, day=str(n)) for n in range(70)))
-    folders = [path.parent / str(n) for n, path in enumerate(table.live_files())]
-    orphans = [plant(folders[n % 70] / f"orphan-{n}.parquet", 40 * DAY) for n in range(2100)]
+    parent = table.root / ("data" if table.format == "iceberg" else "")
+    orphans = [plant(parent / f"day={n % 70}" / orphan_name(), 40 * DAY) for n in range(2100)]
 
     with same_rows(table):
         step = cluster.call("vacuum", table.root).table.step("vacuum")
@@ -95,7 +95,7 @@ def test_tasks_that_run_twice_are_harmless(large, winner):
 
 def test_a_task_that_outlives_its_job_does_nothing(large):
     seen = []
-    orphan = plant(large.root / "orphan.parquet", 40 * DAY)
+    orphan = large.plant_orphan(40 * DAY)
     Cluster(lambda tasks: seen.extend(tasks) or faithfully(tasks)).call("maintain", large.root, **EVERYTHING)
     assert not orphan.exists()
     plant(orphan, 0 * DAY)

@@ -11,7 +11,7 @@ from support.checks import same_checksum
 from support.cli import CONFLICT, NO_HISTORY, OK, PARTIAL, finish, started
 from support.data import events
 from support.deletes import commit_deletes, position_deletes
-from support.files import DAY, plant
+from support.files import DAY, orphan_name, plant
 from support.races import paused_while_rewriting
 from support.rows import Rows
 
@@ -63,7 +63,7 @@ def test_position_deletes_without_bounds_conflict_only_if_they_name_an_input(wor
 
 
 def test_maintain_still_cleans_up_after_a_conflict(stream):
-    orphan = plant(min(stream.live_files()).with_name("orphan.parquet"), 30 * DAY)
+    orphan = plant(min(stream.live_files()).with_name(orphan_name()), 30 * DAY)
     with paused_while_rewriting(stream, "maintain") as paused:
         stream.delete("event_id = 5")
         with same_checksum(stream):

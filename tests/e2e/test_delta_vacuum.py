@@ -9,7 +9,7 @@ from support.cli import NO_HISTORY, NO_LEFTOVERS, REFUSED
 from support.data import events
 from support.delta import DeltaTable
 from support.delta_features import delete_positions, drop_entries_before, enable, live_adds, removal
-from support.files import DAY, HOUR, plant, unchanged
+from support.files import DAY, HOUR, orphan_name, plant, unchanged
 
 
 @pytest.mark.parametrize("storage", ["u", "p"])
@@ -95,7 +95,7 @@ def test_a_partition_folder_is_not_hidden_by_its_underscore(root):
     rows = pa.table({"id": [1], "_part": ["a"]})
     table = DeltaTable.create(root, rows.schema, ["_part"])
     table.append(rows)
-    orphan, hidden = (plant(root / folder / "x.parquet", 10 * DAY) for folder in ("_part=a", "_other=a"))
+    orphan, hidden = (plant(root / folder / orphan_name(), 10 * DAY) for folder in ("_part=a", "_other=a"))
     with same_rows(table):
         table.run("vacuum")
     assert (orphan.exists(), hidden.exists()) == (False, True)

@@ -36,7 +36,7 @@ def test_a_folder_that_is_no_table_is_left_alone(root):
 @pytest.mark.parametrize("keep", [None, 0, 4, -1], ids=["half", "empty", "magic only", "last byte"])
 def test_a_truncated_data_file_stops_maintenance(table, keep):
     victim = min(table.live_files())
-    plant(table.root / "orphan.parquet", 30 * DAY)
+    table.plant_orphan(30 * DAY)
     with same_rows(table), truncated(victim, keep), unchanged(table.root):
         run = table.run("maintain", *NO_LEFTOVERS, expect=FAILED)
     assert run.names(victim.name)
@@ -122,7 +122,7 @@ def test_a_broken_manifest_stops_maintenance(iceberg, kind, keep):
 def test_unreadable_metadata_of_a_retained_snapshot_stops_deletion(iceberg):
     older = iceberg.manifest_list()
     compact(iceberg)
-    plant(iceberg.root / "data/orphan.parquet", 30 * DAY)
+    iceberg.plant_orphan(30 * DAY)
     with truncated(older), unchanged(iceberg.root):
         assert iceberg.run("vacuum", expect=FAILED).names(older.name)
 
@@ -137,7 +137,7 @@ def test_a_bad_duration_is_wrong_usage(delta, duration):
 
 def test_a_bad_duration_in_the_table_is_never_taken_for_the_default(table):
     table.set_properties({table.retention_setting: "a fortnight"})
-    plant(table.root / "orphan.parquet", 30 * DAY)
+    table.plant_orphan(30 * DAY)
     with unchanged(table.root):
         assert table.run("vacuum", expect=(FAILED, USAGE, REFUSED)).names(table.retention_setting)
 
@@ -165,7 +165,7 @@ def test_a_full_disk_leaves_no_trace_and_the_next_run_finishes(workloads, table_
 
 def test_maintain_still_cleans_up_on_a_full_disk(workloads, table_format):
     table = workloads.table(table_format, "stream")
-    files, orphan = table.live_files(), plant(table.root / "orphan.parquet", 30 * DAY)
+    files, orphan = table.live_files(), table.plant_orphan(30 * DAY)
     with same_checksum(table):
         run = table.run("maintain", expect=PARTIAL, file_size_limit=1 << 20)
     assert run.step("compact")["error"]["kind"] == "no_space"

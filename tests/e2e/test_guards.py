@@ -110,7 +110,7 @@ def test_sparks_switch_means_nothing_to_iceberg(iceberg):
 
 
 def test_an_orphan_must_outlive_both_the_orphan_age_and_the_retention(table):
-    orphans = {days: plant(table.root / f"data/{days}.parquet", days * DAY) for days in (0, 2, 4, 8)}
+    orphans = {days: table.plant_orphan(days * DAY) for days in (0, 2, 4, 8)}
 
     def left():
         return [days for days, path in orphans.items() if path.exists()]
@@ -130,7 +130,7 @@ def test_an_orphan_must_outlive_both_the_orphan_age_and_the_retention(table):
 def test_nothing_is_deleted_when_garbage_collection_is_off(iceberg):
     iceberg.set_properties({"gc.enabled": "false"})
     iceberg.age(40 * DAY)
-    plant(iceberg.root / "data/orphan.parquet", 40 * DAY)
+    iceberg.plant_orphan(40 * DAY)
     for command in ("expire", "vacuum"):
         with unchanged(iceberg.root):
             assert iceberg.run(command, *NO_LEFTOVERS, expect=REFUSED).names("gc.enabled")
@@ -152,11 +152,11 @@ def test_an_exempt_table_is_left_alone(table):
 def test_a_nested_table_is_left_alone(table, kind, where):
     inner = kind.create(table.root / where, EVENTS)
     inner.append(events(0))
-    plant(inner.root / "its-own-orphan.parquet", DAY)
+    inner.plant_orphan(DAY)
     inner.age(40 * DAY)
     orphan = plant(inner.root.parent / "orphan.parquet", 40 * DAY)
     with unchanged(inner.root):
-        table.run("maintain", *NO_LEFTOVERS)
+        table.run("maintain", *NO_LEFTOVERS, "--delete-foreign")
     assert not orphan.exists()
 
 
@@ -319,7 +319,7 @@ def test_a_commit_lock_stays_until_its_successor_is_an_hour_old(iceberg):
 )
 def test_an_unknown_delta_protocol_is_refused_even_with_force(delta, protocol, culprit):
     delta.commit({"protocol": protocol})
-    plant(delta.root / "orphan.parquet", 40 * DAY)
+    delta.plant_orphan(40 * DAY)
     with unchanged(delta.root):
         for command in ("maintain", "compact", "checkpoint", "expire", "vacuum"):
             assert delta.run(command, "--force", expect=REFUSED).names(culprit), command
@@ -328,7 +328,7 @@ def test_an_unknown_delta_protocol_is_refused_even_with_force(delta, protocol, c
 def test_an_unknown_iceberg_version_is_refused_even_with_force(iceberg):
     with iceberg.edited_metadata() as metadata:
         metadata["format-version"] = 44
-    plant(iceberg.root / "data/orphan.parquet", 40 * DAY)
+    iceberg.plant_orphan(40 * DAY)
     with unchanged(iceberg.root):
         for command in ("maintain", "compact", "rewrite-manifests", "expire", "vacuum"):
             assert iceberg.run(command, "--force", expect=REFUSED).names("44"), command

@@ -16,7 +16,7 @@ from support.checks import compact, same_checksum, same_rows
 from support.cli import CONFLICT, NO_HISTORY, NO_LEFTOVERS, OK, PARTIAL
 from support.data import EVENTS, PRIMITIVES, events, random_rows
 from support.deletes import commit_deletes, equality_deletes, position_deletes
-from support.files import DAY, files_under, plant, unchanged
+from support.files import DAY, files_under, orphan_name, plant, unchanged
 from support.footer import chunks
 from support.iceberg import IcebergTable, read_avro
 from support.manifests import DELETED, inherited_entries, metric, upgrade
@@ -149,7 +149,9 @@ def test_custom_folders_get_new_files_and_lose_only_the_tables_own(root, tmp_pat
 
 def test_a_partition_folder_that_looks_hidden_is_vacuumed(root):
     table = IcebergTable.create(root, pa.schema([("_day", pa.string())]), ["_day"])
-    orphan, hidden = (plant(root / f"data/{name}/x.parquet", 30 * DAY) for name in ("_day=1", "_temporary"))
+    orphan, hidden = (
+        plant(root / "data" / name / orphan_name(), 30 * DAY) for name in ("_day=1", "_temporary")
+    )
     table.run("vacuum")
     assert hidden.exists() and not orphan.exists()
 

@@ -192,7 +192,7 @@ def test_flinks_pending_files_are_no_orphans(root, tmp_path, elsewhere):
     if elsewhere:
         iceberg.set_properties({"flink.manifests.location": str(folder)})
     manifest, data = stage_for_flink(iceberg, folder)
-    orphan = plant(iceberg.root / "data/orphan.parquet", HOUR)
+    orphan = iceberg.plant_orphan(HOUR)
     iceberg.age(30 * DAY)
 
     with truncated(manifest), unchanged(tmp_path):

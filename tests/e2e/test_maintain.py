@@ -7,7 +7,7 @@ import pytest
 from support.checks import compact, same_checksum, same_rows
 from support.cli import NO_HISTORY, NO_LEFTOVERS, REFUSED
 from support.data import EVENTS, events
-from support.files import DAY, HOUR, contents, files_under, nothing_deleted, plant, unchanged
+from support.files import DAY, HOUR, contents, files_under, nothing_deleted, orphan_name, plant, unchanged
 
 STEPS = {
     "delta": ["compact", "checkpoint", "expire", "vacuum"],
@@ -95,14 +95,14 @@ def test_maintain_runs_the_formats_steps_in_order(table):
 
 
 def test_skipped_compaction_leaves_the_files(table):
-    files, orphan = table.live_files(), plant(table.root / "orphan.parquet", 30 * DAY)
+    files, orphan = table.live_files(), table.plant_orphan(30 * DAY)
     table.run("maintain", "--skip", "compact")
     assert table.live_files() == files
     assert not orphan.exists()
 
 
 def test_compaction_alone_deletes_nothing(table):
-    plant(table.root / "orphan.parquet", 30 * DAY)
+    table.plant_orphan(30 * DAY)
     with nothing_deleted(table.root):
         table.run("maintain", "--only", "compact", *NO_LEFTOVERS)
     assert len(table.live_files()) == 1
@@ -111,7 +111,7 @@ def test_compaction_alone_deletes_nothing(table):
 def test_a_compaction_filter_does_not_narrow_the_clean_up(create):
     table = create(EVENTS, ["day"])
     table.append(*(events(n, day=f"2022-01-0{n % 2 + 2}") for n in range(4)))
-    orphan = plant(min(table.partitions()[("2022-01-02",)]).with_name("orphan.parquet"), 30 * DAY)
+    orphan = plant(min(table.partitions()[("2022-01-02",)]).with_name(orphan_name()), 30 * DAY)
 
     with same_rows(table):
         table.run("maintain", "--compact-where", THIRD_OF_JANUARY)

@@ -19,7 +19,7 @@ from dredge import _calls
 from support import cli
 from support.checks import same_rows
 from support.data import EVENTS, events
-from support.files import DAY, overwrite, plant, unchanged
+from support.files import DAY, overwrite, unchanged
 from support.scenes import CatalogTable, unused_files
 
 EVERYTHING = {"retain": "0s", "force": True, "min_orphan_age": "0s"}
@@ -39,7 +39,7 @@ def test_maintain(table):
 
 
 def test_each_step_alone(table):
-    opened, orphan = dredge.open(str(table.root)), plant(table.root / "orphan.parquet", 40 * DAY)
+    opened, orphan = dredge.open(str(table.root)), table.plant_orphan(40 * DAY)
     tidy = opened.checkpoint if table.format == "delta" else opened.rewrite_manifests
 
     with same_rows(table):
@@ -95,7 +95,7 @@ def assert_has_fields(typed, plain):
 
 def test_reports_have_the_fields_of_the_json(table):
     opened = dredge.open(table.root)
-    plant(table.root / "young.parquet", DAY)
+    table.plant_orphan(DAY)
 
     reports = [
         opened.inspect(),

@@ -9,7 +9,7 @@ from support.checks import compact
 from support.cli import FAILED, NO_LEFTOVERS, REFUSED, USAGE, dredge
 from support.data import EVENTS, events
 from support.delta import DeltaTable
-from support.files import DAY, HOUR, files_under, plant, unchanged
+from support.files import DAY, HOUR, files_under, unchanged
 from support.iceberg import IcebergTable
 
 
@@ -35,7 +35,7 @@ def messy(create):
     table = create(EVENTS, ["day"])
     table.append_each(events(n, day=f"2022-01-0{day}") for n, day in enumerate([1, 2, 2, 3, 3, 3, 3]))
     table.delete("id = 65")
-    plant(table.root / "orphan.parquet", HOUR)
+    table.plant_orphan(HOUR)
     table.age(40 * DAY)
     return table
 

@@ -180,7 +180,10 @@ def test_the_deleted_list_holds_every_deletion(table, tmp_path):
     plant(table.root / "line\nbreak.parquet", 40 * DAY)
     table.age(40 * DAY)
     table.run("maintain", "--only", "compact,checkpoint,rewrite-manifests")
-    flags, before = (*NO_LEFTOVERS, "--keep-metadata", 0, "--deleted-list", listed), files_under(table.root)
+    flags, before = (
+        (*NO_LEFTOVERS, "--keep-metadata", 0, "--deleted-list", listed, "--delete-foreign"),
+        files_under(table.root),
+    )
     with unchanged(tmp_path):
         table.run("maintain", "--dry-run", *flags)
 

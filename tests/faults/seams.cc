@@ -162,6 +162,11 @@ class FaultyCatalog final : public iceberg::Catalog {
   [[nodiscard]] std::string next_file(const Metadata& base, const Settings& properties) const override {
     return real_->next_file(base, properties);
   }
+  std::vector<iceberg::Fork> find_forks() override { return real_->find_forks(); }
+  std::vector<iceberg::Fork> find_forks(const Metadata& current,
+                                        std::span<const ListedFile> listed) override {
+    return real_->find_forks(current, listed);
+  }
   Released release_superseded(const Metadata& current, int64_t keep, const Retention& retention,
                               std::span<const ListedFile> listed, const ClaimVisitor& visit) override {
     return real_->release_superseded(current, keep, retention, listed, visit);

@@ -16,6 +16,7 @@ from servers.store_contract import passes_store_contract
 from support.cli import NO_HISTORY, NO_LEFTOVERS, REFUSED, dredge
 from support.data import EVENTS, events
 from support.delta import DeltaTable
+from support.files import orphan_name
 from support.rows import Rows
 
 
@@ -66,7 +67,7 @@ def test_vacuum_lists_by_page_and_deletes_in_bulk(minio, bucket, s3_proxy, tmp_p
     local = DeltaTable.create(tmp_path / "table", EVENTS, ["day"])
     live = local.append(*(events(n, 1, str(n)) for n in range(folders)))
     for path in live:
-        path.with_name("orphan.parquet").touch()
+        path.with_name(orphan_name()).touch()
     minio.upload(local.root, table.location)
 
     requests = table.run("vacuum", *NO_LEFTOVERS).table["requests"]
@@ -87,7 +88,7 @@ def test_partitions_may_have_any_name(minio, bucket):
     for orphan in ("a+b c%41é", "line\nbreak", "<&>", "blank "):
         minio.put(f"{table.location}/{orphan}", b"x")
 
-    table.run("maintain", *NO_LEFTOVERS)
+    table.run("maintain", *NO_LEFTOVERS, "--delete-foreign")
 
     assert table.rows() == Rows.of(*batches)
     assert len(table.stored_files()) == table.live_files() == len(days)
@@ -99,7 +100,7 @@ def test_a_folder_marker_is_no_file_and_goes_with_its_last_file(minio, s3_delta)
         minio.put(f"{s3_delta.location}/{key}", b"")
     before = s3_delta.objects()
 
-    assert s3_delta.run("vacuum", *NO_LEFTOVERS).total("files_deleted") == 1
+    assert s3_delta.run("vacuum", *NO_LEFTOVERS, "--delete-foreign").total("files_deleted") == 1
     assert s3_delta.objects() == before - {"old/", "old/orphan"} > stay
 
 
@@ -121,7 +122,7 @@ def test_another_scheme_makes_no_live_delta_file_an_orphan(minio, s3_delta, tmp_
     action["add"]["path"] = respelled(f"{s3_delta.location}/{path.name}", recorded)
     minio.put(f"{s3_delta.location}/_delta_log/{3:020}.json", json.dumps(action).encode())
     needed = s3_delta.objects()
-    minio.put(f"{s3_delta.location}/orphan", b"x")
+    minio.put(f"{s3_delta.location}/{orphan_name()}", b"x")
 
     dredge("vacuum", respelled(s3_delta.location, opened), *NO_LEFTOVERS)
 
@@ -153,7 +154,7 @@ def test_another_scheme_makes_no_live_iceberg_file_an_orphan(minio, bucket, reco
     location = respelled(f"{bucket}/table", recorded)
     hadoop_table(minio, location)
     needed = minio.keys(location)
-    minio.put(f"{location}/data/orphan", b"x")
+    minio.put(f"{location}/data/{orphan_name()}", b"x")
 
     dredge("vacuum", respelled(location, opened), *NO_LEFTOVERS)
     assert minio.keys(location) == needed

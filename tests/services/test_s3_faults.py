@@ -12,6 +12,7 @@ from servers.proxy import Reply, answer, answer_after_forwarding, drop_reply, dr
 from servers.s3_delta import S3Delta, first_batches
 from support.cli import FAILED, NO_LEFTOVERS, PARTIAL, dredge, finish, started
 from support.data import events, noise
+from support.files import orphan_name
 
 UNKNOWN = 5
 COMMIT = matching("PUT", f"_delta_log/{3:020}.json")
@@ -114,7 +115,7 @@ def edited(old: bytes, new: bytes):
     ids=["denied", "no next page", "no times"],
 )
 def test_a_listing_that_is_not_whole_deletes_nothing(minio, s3_delta, s3_proxy, fault):
-    minio.put(f"{s3_delta.location}/orphan", b"x")
+    minio.put(f"{s3_delta.location}/{orphan_name()}", b"x")
     before = s3_delta.objects()
     s3_proxy.inject(lambda request: is_tree_listing(request) and "max-keys" not in request.target, fault)
     assert s3_delta.run("vacuum", *NO_LEFTOVERS, expect=FAILED).names("list")

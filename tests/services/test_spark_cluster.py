@@ -14,7 +14,7 @@ from support.checks import same_checksum, same_rows
 from support.cli import NO_LEFTOVERS
 from support.data import EVENTS, events, noise
 from support.delta import DeltaTable
-from support.files import DAY, plant, truncated, unchanged
+from support.files import DAY, orphan_name, plant, truncated, unchanged
 from support.iceberg import IcebergTable
 from support.scenes import unused_files
 
@@ -102,7 +102,7 @@ def test_vacuum_over_many_folders(cluster, tmp_path):
     table = DeltaTable.create(tmp_path / "table", EVENTS, ["day"])
     table.append(*(events(n, day=str(n)) for n in range(70)))
     for path in table.live_files():
-        plant(path.with_name("orphan.parquet"), 40 * DAY)
+        plant(path.with_name(orphan_name()), 40 * DAY)
 
     with same_rows(table):
         call(cluster, "maintain", table.root)

@@ -53,7 +53,7 @@ struct CleanUp : testing::Test, Surroundings {
     EXPECT_EQ(run(Step::expire, options).status, Status::ok);
   }
 
-  Duration period(const Options& options) { return resolve_retention(table, options, clock.now()).period; }
+  Duration period(const Options& options) { return resolve_retention(context, table, options).period; }
 
   FakeTable table;
 };
@@ -98,7 +98,8 @@ TEST_F(CleanUp, CurrentIsJudgedAsTheVersionThatTheRunWillMake) {
 TEST_F(CleanUp, TheCheckSettingLiftsTheRetentionCheckAlone) {
   table.policy = {
       .setting = "fake.retention", .configured = 1min, .shortest_safe = 1h, .check_setting = "check"};
-  EXPECT_THAT([&] { run(Step::vacuum); }, Fails(ErrorKind::refused, "check=false"));
+  put({"t/orphan"});
+  EXPECT_THAT(run(Step::vacuum).error.value().what(), HasSubstr("check=false"));
   EXPECT_EQ(run(Step::expire).status, Status::ok) << "a log has its own retention";
   table.policy.check_disabled = true;
   EXPECT_EQ(run(Step::vacuum, {.retain = 0s}).status, Status::ok);
@@ -194,7 +195,36 @@ TEST_F(CleanUp, VacuumEntersNoLinkAndNoNestedTable) {
 
 TEST_F(CleanUp, ARootSharedWithAnotherTableIsRefused) {
   put({"t/_delta_log/0.json", "t/theirs"});
-  EXPECT_THAT([&] { run(Step::vacuum, {.force = true}); }, Fails(ErrorKind::refused, "_delta_log"));
+  const TableReport report = run(Step::vacuum, {.force = true, .delete_foreign = true});
+  EXPECT_EQ(report.status, Status::refused);
+  EXPECT_THAT(report.error.value().what(), HasSubstr("_delta_log"));
+  EXPECT_EQ(left(), "t/_delta_log/0.json t/theirs");
+}
+
+TEST_F(CleanUp, AnOrphanGoesOnlyWithAWritersNameInAPlaceThatTheTableUses) {
+  put({"t/orphan", "t/notes.txt", "t/elsewhere/a/part", "t/elsewhere/b/part", "t/elsewhere/b/live"});
+  claim("t/elsewhere/b/live", current);
+  const TableReport report = run(Step::vacuum);
+  EXPECT_EQ(left(), "t/elsewhere/a/part t/elsewhere/b/live t/notes.txt");
+  EXPECT_THAT(report.kept, Contains(Field(&Kept::examples,
+                                          testing::UnorderedElementsAre("notes.txt", "elsewhere/a/part"))));
+  run(Step::vacuum, {.delete_foreign = true});
+  EXPECT_EQ(left(), "t/elsewhere/b/live");
+}
+
+TEST_F(CleanUp, ABlockedStepBlocksNoOtherAndIsNoRefusalWhileIdle) {
+  const auto maintain = [&] {
+    TableReport report;
+    maintain_table(context, table, {.only = {Step::expire, Step::vacuum}}, report);
+    return report.status;
+  };
+  table.forbidden = Step::expire;
+  EXPECT_EQ(maintain(), Status::ok);
+  table.expiry.released.files = put({"t/expired.txt"});
+  put({"t/orphan"});
+  EXPECT_EQ(maintain(), Status::partial);
+  EXPECT_EQ(left(), "t/expired.txt");
+  EXPECT_EQ(run(Step::expire).status, Status::refused);
 }
 
 TEST_F(CleanUp, DoubtDamageAndAFailedListingDeleteNothing) {

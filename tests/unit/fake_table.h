@@ -20,6 +20,7 @@ struct FakeTable : Table {
   Census known;
   Expiry expiry;
   std::function<void()> on_refresh;
+  std::optional<Step> forbidden;
 
   [[nodiscard]] std::string_view format() const override { return "fake"; }
   [[nodiscard]] const std::string& root() const override { return folder; }
@@ -35,7 +36,11 @@ struct FakeTable : Table {
   std::vector<HistoryEntry> history(size_t) override { return {}; }
   [[nodiscard]] std::optional<Timestamp> current_time() const override { return committed_at; }
   [[nodiscard]] Step tidy_step() const override { return Step::rewrite_manifests; }
-  void check_supported(Step) override {}
+  void check_understood() override {}
+  void check_supported(Step step) override {
+    if (step == forbidden) refuse("the table forbids this step");
+  }
+  bool has_work(Step, const Retention&) override { return !expiry.released.files.empty(); }
   void check_readable() override {}
   void travel_to(std::string_view) override {}
   void travel_to(Timestamp) override {}
@@ -50,8 +55,13 @@ struct FakeTable : Table {
   [[nodiscard]] RetentionPolicy retention_policy() const override { return policy; }
   Tidied tidy(const Retention&) override { return {}; }
   Expiry expire(const Retention&) override { return expiry; }
-  [[nodiscard]] bool is_hidden(std::string_view path) const override {
-    return name_in_folder(path).starts_with('_') || name_in_folder(path).starts_with('.');
+  [[nodiscard]] PathRole role_of(std::string_view path) const override {
+    if (path == "_log") return PathRole::log;
+    const bool is_hidden = path.starts_with('_') || name_in_folder(path).starts_with('.');
+    return is_hidden ? PathRole::hidden : PathRole::candidate;
+  }
+  [[nodiscard]] Resemblance resemblance_of(std::string_view path) const override {
+    return {.in_name = !path.ends_with(".txt"), .in_place = !path.starts_with("elsewhere/")};
   }
   Census census(const Retention&, std::span<const ListedFile>, const ClaimVisitor& visit) override {
     for (const auto& [location, claim] : claims) visit(location, claim);

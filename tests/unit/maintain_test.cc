@@ -4,6 +4,7 @@
 
 #include "api/demo.h"
 #include "api/session.h"
+#include "base/random.h"
 #include "dredge/dredge.h"
 #include "model/access.h"
 #include "ops/compact.h"
@@ -89,6 +90,7 @@ struct Maintenance : testing::TestWithParam<std::string>, Surroundings {
   }
 
   std::string root = folder.at(GetParam());
+  std::string orphan = GetParam() + (GetParam() == "delta" ? "/" : "/data/") + random_uuid() + ".parquet";
   std::vector<int64_t> original_ids;
 };
 
@@ -123,12 +125,12 @@ TEST_P(Maintenance, AnUnknownCommitDeletesNothing) {
 }
 
 TEST_P(Maintenance, CleansUpAfterAFullDisk) {
-  folder.put(GetParam() + "/orphan.parquet");
+  folder.put(orphan);
   store.fail_on("create", "day=", ErrorKind::no_space);
   const TableReport report = run();
   EXPECT_EQ(report.status, Status::partial);
   EXPECT_EQ(report.error.value().kind(), ErrorKind::no_space);
-  EXPECT_FALSE(folder.has(GetParam() + "/orphan.parquet"));
+  EXPECT_FALSE(folder.has(orphan));
   expect_finished_by_next_run();
 }
 
@@ -151,7 +153,7 @@ TEST_P(Maintenance, StopsAtDamage) {
   const auto table = open_table(context, root);
   table->live_files([&](const DataFile& file) { victim = table->locate(file.path); });
   store.replace(victim, "PAR1");
-  folder.put(GetParam() + "/orphan.parquet");
+  folder.put(orphan);
   const auto before = folder.files();
   const TableReport report = run();
   EXPECT_EQ(report.error.value().kind(), ErrorKind::damaged);

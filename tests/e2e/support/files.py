@@ -2,6 +2,7 @@
 
 import os
 import time
+import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -61,6 +62,11 @@ def plant(path: Path, age: timedelta, data: bytes = b"left behind") -> Path:
     path.write_bytes(data)
     set_age(path, age)
     return path
+
+
+def orphan_name() -> str:
+    """A name that writers of both formats give their data files."""
+    return f"{uuid.uuid4()}.parquet"
 
 
 def overwrite(path: Path, data: bytes) -> None:

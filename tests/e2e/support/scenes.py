@@ -12,7 +12,7 @@ from pyiceberg.catalog.sql import SqlCatalog
 from support.cli import NO_LEFTOVERS
 from support.data import EVENTS, events
 from support.delta import DeltaTable
-from support.files import DAY, contents, files_under, plant
+from support.files import DAY, contents, files_under
 from support.iceberg import IcebergTable, read_avro
 from support.table import Table
 
@@ -71,7 +71,7 @@ class Scene:
             table.open().create_checkpoint()
         versions = [table.version()]
         table.age(40 * DAY)
-        plant(table.root / "orphan.parquet", 40 * DAY)
+        table.plant_orphan(40 * DAY)
         for number in (2, 4):
             table.append(events(number, day=DAYS[0]), events(number + 1, day=DAYS[1]))
             versions.append(table.version())

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Protocol, Self
 import pyarrow as pa
 
 from support.cli import OK, Codes, Run, dredge
-from support.files import files_under
+from support.files import files_under, orphan_name, plant
 from support.rows import Rows, checksum, without_views
 
 type Partition = tuple[object, ...]
@@ -62,6 +62,10 @@ class Table(ABC):
 
     def append_each(self, files: Iterable[pa.Table], **parquet_options: Any) -> list[Path]:
         return [path for rows in files for path in self.append(rows, **parquet_options)]
+
+    def plant_orphan(self, age: timedelta) -> Path:
+        """Leaves a data file that no commit names, as a writer that died would."""
+        return plant(self.root / ("data" if self.format == "iceberg" else "") / orphan_name(), age)
 
     def age(self, span: timedelta) -> None:
         """Lets time pass, by moving every recorded time and file time into the past."""

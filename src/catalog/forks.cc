@@ -1,0 +1,144 @@
+#include "catalog/forks.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "catalog/versions.h"
+#include "store/location.h"
+
+namespace dredge {
+namespace {
+
+std::optional<int64_t> any_version(std::string_view location) {
+  return either(catalog_version(name_in_folder(location)), hadoop_version(name_in_folder(location)));
+}
+
+/// How many commits `other` has made on top of `current`; 0 if it is not built on it.
+int64_t commits_ahead(const iceberg::Metadata& other, const iceberg::Metadata& current) {
+  const auto logged = std::ranges::find(other.previous_files, name_in_folder(current.file), name_in_folder);
+  if (logged != other.previous_files.end()) return other.previous_files.end() - logged;
+  // A log reaches back only so far.
+  const auto ours = any_version(current.file);
+  const auto theirs = any_version(other.file);
+  return ours && theirs > ours && other.last_updated > current.last_updated ? *theirs - *ours : 0;
+}
+
+class Surveyor {
+ public:
+  using Metadata = iceberg::Metadata;
+
+  Surveyor(const Context& context, const Metadata& current, std::string_view entry)
+      : context_(context), current_(current), entry_(entry) {}
+
+  MetadataSurvey run(std::vector<std::string> locations) && {
+    std::erase_if(locations, [](const std::string& file) { return !is_metadata_name(name_in_folder(file)); });
+    std::ranges::sort(locations, std::greater(), [](const std::string& file) {
+      return std::pair(any_version(file), std::string_view(file));
+    });
+    for (const std::string& location : locations) present_.emplace(name_in_folder(location), location);
+    trace_ancestors();
+    for (const std::string& location : locations) {
+      if (explained_.contains(name_in_folder(location))) continue;
+      if (const auto other = read(location)) explain(other);
+    }
+    return std::move(survey_);
+  }
+
+ private:
+  /// Null if the file is gone, or if its writer has not finished it.
+  [[nodiscard]] std::shared_ptr<const Metadata> read(const std::string& location) const {
+    try {
+      return iceberg::read_metadata(location, context_.store.read(location));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::damaged) throw;
+      return nullptr;
+    }
+  }
+
+  void accept_as_own(const Metadata& own) {
+    explained_.emplace(name_in_folder(own.file));
+    for (const std::string& file : own.previous_files) explained_.emplace(name_in_folder(file));
+    for (const iceberg::Snapshot& snapshot : own.snapshots) {
+      own_snapshots_.insert(snapshot.id);
+      if (snapshot.parent) own_snapshots_.insert(*snapshot.parent);
+    }
+  }
+
+  /// Follows the log of the oldest file that each log names, while older files are left to explain.
+  void trace_ancestors() {
+    std::shared_ptr<const Metadata> older;
+    for (const Metadata* own = &current_; own != nullptr; own = older.get()) {
+      accept_as_own(*own);
+      std::string oldest;
+      for (const std::string& file : own->previous_files) {
+        const std::string_view name = name_in_folder(file);
+        const bool is_new = survey_.ancestors.emplace(name).second;
+        if (oldest.empty() && is_new && present_.contains(name)) oldest = present_.at(name);
+      }
+      const auto is_explained = [&](const auto& file) { return explained_.contains(file.first); };
+      if (oldest.empty() || std::ranges::all_of(present_, is_explained)) return;
+      older = read(oldest);
+    }
+  }
+
+  /// Whether its current snapshot still has a manifest list. Java deletes that of a commit that failed, and
+  /// expiry that of an old one.
+  [[nodiscard]] bool is_intact(const Metadata& other) const {
+    const iceberg::Snapshot* snapshot = other.current();
+    if (snapshot == nullptr || snapshot->manifest_list.empty()) return true;
+    const std::string list = map_location(context_.map_prefix, snapshot->manifest_list);
+    return !context_.store.canonical(list) || context_.store.stat(list);
+  }
+
+  /// Whether a file of this table that is no ancestor may be the newest of another entry's.
+  [[nodiscard]] bool may_be_live(const Metadata& other, int64_t ahead) const {
+    if (ahead > 1) return true;
+    // Had a commit through this very entry landed, the catalog would name it or a successor.
+    if (is_named_for(name_in_folder(other.file), entry_)) return false;
+    if (ahead == 1) return is_intact(other);
+    const auto is_ancestor = [&](const std::string& file) {
+      return survey_.ancestors.contains(name_in_folder(file));
+    };
+    // One commit beside the table's line lost a race. A second was built on one that won somewhere.
+    if (std::ranges::any_of(other.previous_files, is_ancestor))
+      return !is_ancestor(other.previous_files.back());
+    // The files that would tell its lineage are gone, so only its snapshot can.
+    return other.current_id && !own_snapshots_.contains(*other.current_id) && is_intact(other);
+  }
+
+  void explain(const std::shared_ptr<const Metadata>& other) {
+    const bool is_same_table = other->uuid.empty() || current_.uuid.empty() || other->uuid == current_.uuid;
+    if (!is_same_table && other->snapshots.empty() && other->previous_files.empty()) {
+      survey_.unborn.emplace(name_in_folder(other->file));
+      return;
+    }
+    const int64_t ahead = is_same_table ? commits_ahead(*other, current_) : 0;
+    if (is_same_table && !may_be_live(*other, ahead)) return accept_as_own(*other);
+    iceberg::Fork fork{.head = other, .files = {other->file}, .commits_ahead = ahead};
+    for (const std::string& file : other->previous_files) {
+      const std::string_view name = name_in_folder(file);
+      if (explained_.emplace(name).second && present_.contains(name))
+        fork.files.emplace_back(present_.at(name));
+    }
+    survey_.forks.push_back(std::move(fork));
+  }
+
+  const Context& context_;
+  const Metadata& current_;
+  std::string_view entry_;
+  /// The locations, by their names.
+  std::map<std::string_view, std::string_view> present_;
+  std::set<std::string, std::less<>> explained_;
+  std::unordered_set<int64_t> own_snapshots_;
+  MetadataSurvey survey_;
+};
+
+}  // namespace
+
+MetadataSurvey survey_metadata(const Context& context, const iceberg::Metadata& current,
+                               std::vector<std::string> locations, std::string_view entry) {
+  return Surveyor(context, current, entry).run(std::move(locations));
+}
+
+}  // namespace dredge

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dredge {
+
+/// Where one table of a catalog keeps its files. Folders are in their canonical spelling.
+struct Registration {
+  std::string name;
+  /// `delta` or `iceberg`; empty for any other kind of table.
+  std::string format;
+  /// An Iceberg table's UUID, if it could be read.
+  std::string id;
+  std::string root;
+  /// Those that it names for its data or metadata.
+  std::vector<std::string> folders;
+};
+
+/// All the tables of a catalog, found by where their files are. The table that asks is among them.
+class Neighbours {
+ public:
+  struct Use {
+    std::string_view folder;
+    const Registration* table = nullptr;
+  };
+
+  Neighbours() = default;
+  // The index points into the tables, so a copy would point into the original.
+  Neighbours(Neighbours&&) = default;
+  Neighbours& operator=(Neighbours&&) = default;
+
+  void add(Registration table);
+
+  /// The roots and named folders that are `folder` or lie below it.
+  [[nodiscard]] std::vector<Use> within(const std::string& folder) const;
+  /// The roots and named folders that are `folder`.
+  [[nodiscard]] std::vector<Use> at(std::string_view folder) const;
+  [[nodiscard]] std::vector<const Registration*> with_id(std::string_view id) const;
+
+ private:
+  /// By their ids.
+  std::multimap<std::string, Registration, std::less<>> tables_;
+  std::multimap<std::string_view, const Registration*> by_folder_;
+};
+
+}  // namespace dredge

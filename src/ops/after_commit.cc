@@ -1,0 +1,48 @@
+#include "ops/append.h"
+#include "ops/deleter.h"
+#include "ops/maintain.h"
+#include "ops/policy.h"
+#include "ops/retention.h"
+#include "ops/sweep.h"
+
+namespace dredge {
+namespace {
+
+void delete_old_metadata(const Context& context, Table& table, const Options& options, StepReport& report,
+                         std::vector<Kept>& kept) {
+  const Sweep sweep{.context = context,
+                    .table = table,
+                    .retention = resolve_retention(context, table, options),
+                    .dry_run = options.dry_run,
+                    .report = report,
+                    .kept = kept};
+  const Released released = table.edit()->release_after_commit(sweep.retention);
+  if (released.files.empty() && released.in_order.empty()) return;
+  check_steps(context, table, options, {&report.step, 1});
+  Territory territory(context, table);
+  Deleter(context, territory, sweep, sweep.retention.now(context.clock)).release(released);
+  report.summary = describe_deleted(sweep) + " of old metadata";
+}
+
+}  // namespace
+
+std::vector<StepReport> tend_after_commit(const Context& context, Table& table, const Options& options,
+                                          std::vector<Kept>& kept) {
+  std::vector<StepReport> reports;
+  StepReport last{.step = table.tidy_step()};
+  try {
+    if (table.properties().flag(property::kEnabled) == false) return {};
+    for (const Step step : table.edit()->steps_due()) {
+      if (reports.emplace_back(run_step(context, table, options, step, kept)).error) return reports;
+    }
+    last.step = Step::vacuum;
+    delete_old_metadata(context, table, options, last, kept);
+  } catch (...) {
+    last.error = current_error();
+    last.status = status_of(last.error->kind());
+  }
+  if (last.changed || last.error) reports.push_back(std::move(last));
+  return reports;
+}
+
+}  // namespace dredge

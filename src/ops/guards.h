@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "dredge/options.h"
+#include "model/table.h"
+
+/// What is checked before a step of maintenance runs. Nothing here changes the table.
+namespace dredge {
+
+/// Whether the step exists for the table's format.
+bool applies(const Table& table, Step step);
+/// Whether the step deletes files.
+bool deletes(Step step);
+
+/// Throws Error(usage) or Error(refused) unless the flags, and the table's stored policy, allow all of
+/// `steps`.
+void check_options(const Context& context, Table& table, const Options& options, std::span<const Step> steps);
+
+/// Why a step may not run on this table, whatever the flags say.
+struct Obstacle {
+  Error error;
+  /// Whether dredge can still tell if the step has anything to do.
+  bool allows_a_look = false;
+};
+
+std::optional<Obstacle> find_obstacle(const Context& context, Table& table, const Options& options,
+                                      Step step);
+
+/// Throws unless both the options and the table allow all of `steps`.
+void check_steps(const Context& context, Table& table, const Options& options, std::span<const Step> steps);
+
+}  // namespace dredge
