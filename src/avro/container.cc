@@ -15,6 +15,8 @@ Codec codec_named(std::string_view name) {
   if (name == "deflate") return Codec::deflate;
   if (name == "snappy") return Codec::snappy;
   if (name == "zstandard") return Codec::zstd;
+  if (name == "bzip2") return Codec::bzip2;
+  if (name == "xz") return Codec::xz;
   refuse("the Avro codec '{}' is not supported", name);
 }
 
@@ -81,6 +83,8 @@ void Writer::add(std::string_view record) {
 
 void Writer::flush_block() {
   if (block_records_ == 0) return;
+  if (block_.size() > kLargestUnsizedOutput)
+    refuse("a new Avro block would expand past the limit of 512 MiB, so dredge could not read it again");
   std::string stored;
   compress(Codec::deflate, std::nullopt, block_, stored);
   append_zigzag(file_, block_records_);

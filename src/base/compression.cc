@@ -2,8 +2,10 @@
 
 #include <brotli/decode.h>
 #include <brotli/encode.h>
+#include <bzlib.h>
 #include <libdeflate.h>
 #include <lz4.h>
+#include <lzma.h>
 #include <snappy-c.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -18,8 +20,6 @@
 
 namespace dredge {
 namespace {
-
-constexpr size_t kLargestUnsizedOutput = 512 * kMiB;
 
 template <typename T, auto Free>
 using Owned = std::unique_ptr<T, decltype([](T* handle) { Free(handle); })>;
@@ -121,6 +121,30 @@ std::optional<size_t> lz4_decompress_hadoop(std::string_view input, std::span<ch
   return total == out.size() ? total : lz4_decompress(input, out);
 }
 
+std::optional<size_t> bzip2_decompress(std::string_view input, std::span<char> out) {
+  auto size = static_cast<unsigned>(out.size());
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the library only reads its input.
+  const int status = BZ2_bzBuffToBuffDecompress(out.data(), &size, const_cast<char*>(input.begin()),
+                                                static_cast<unsigned>(input.size()), 0, 0);
+  if (status == BZ_OUTBUFF_FULL) return std::nullopt;
+  if (status != BZ_OK) corrupt();
+  return size;
+}
+
+std::optional<size_t> xz_decompress(std::string_view input, std::span<char> out) {
+  // A stream's header chooses the size of its dictionary, up to 4 GiB.
+  uint64_t memory_limit = kLargestUnsizedOutput;
+  size_t read = 0;
+  size_t written = 0;
+  const lzma_ret status = lzma_stream_buffer_decode(
+      &memory_limit, LZMA_CONCATENATED, nullptr, reinterpret_cast<const uint8_t*>(input.begin()), &read,
+      input.size(), reinterpret_cast<uint8_t*>(out.data()), &written, out.size());
+  if (status == LZMA_BUF_ERROR) return std::nullopt;
+  if (status == LZMA_MEMLIMIT_ERROR) refuse("xz data needs a dictionary past the limit of 512 MiB");
+  if (status != LZMA_OK) corrupt();
+  return written;
+}
+
 std::optional<size_t> decompress_into(Codec codec, std::string_view input, std::span<char> out) {
   size_t size = out.size();
   switch (codec) {
@@ -149,6 +173,10 @@ std::optional<size_t> decompress_into(Codec codec, std::string_view input, std::
       return lz4_decompress(input, out);
     case Codec::lz4_hadoop:
       return lz4_decompress_hadoop(input, out);
+    case Codec::bzip2:
+      return bzip2_decompress(input, out);
+    case Codec::xz:
+      return xz_decompress(input, out);
     default:
       refuse_lzo();
   }

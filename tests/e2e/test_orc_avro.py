@@ -245,16 +245,28 @@ def test_a_value_with_no_exact_equal_is_refused(root, wanted, stored, reason):
 @pytest.mark.parametrize(
     ("stored", "codec", "reason"),
     [
-        (["long", "string"], "null", "union"),
-        ({"type": "int", "logicalType": "time-millis"}, "null", "time-millis"),
-        ("long", "bzip2", "bzip2"),
+        (["long", "string"], b"null", "union"),
+        ({"type": "int", "logicalType": "time-millis"}, b"null", "time-millis"),
+        ("long", b"lzma", "lzma"),
     ],
 )
 def test_avro_that_iceberg_does_not_write_is_refused(root, stored, codec, reason):
     table = IcebergTable.create(root, pa.schema([("v", pa.int64())]))
     record = {"type": "record", "name": "r", "fields": [{"name": "v", "field-id": 1, "type": stored}]}
+    data = write_avro(record, [{"v": 1}], codec="null").replace(b"codec\x08null", b"codec\x08" + codec)
 
-    assert_refused(table, add_file(table, "avro", write_avro(record, [{"v": 1}], codec=codec), 1), reason)
+    assert_refused(table, add_file(table, "avro", data, 1), reason)
+
+
+@pytest.mark.parametrize("codec", ["bzip2", "xz"])
+def test_avro_in_the_slow_codecs(root, codec):
+    """The last row swells so much that the first guess at its block's size is too small."""
+    rows = pa.table({"v": [*map(str, range(5000)), "x" * 2_000_000]})
+    table = IcebergTable.create(root, rows.schema)
+    record = {"type": "record", "name": "r", "fields": [{"name": "v", "field-id": 1, "type": "string"}]}
+    add_file(table, "avro", write_avro(record, rows.to_pylist(), codec=codec), rows.num_rows)
+
+    assert rewritten(table) == Rows.of(rows)
 
 
 @both_formats

@@ -20,6 +20,7 @@ EXISTING, ADDED, DELETED = range(3)
 class AvroFile:
     schema: Json
     records: list[Json]
+    codec: str = "null"
 
 
 @contextmanager
@@ -29,7 +30,7 @@ def edited_avro(path: Path) -> Iterator[AvroFile]:
     edited = AvroFile(json.loads(header.pop("avro.schema")), read_avro(path))
     yield edited
     out = BytesIO()
-    fastavro.writer(out, edited.schema, edited.records, metadata=header)
+    fastavro.writer(out, edited.schema, edited.records, edited.codec, metadata=header)
     overwrite(path, out.getvalue())
 
 
