@@ -227,7 +227,42 @@ bool adopt_fields(const Json& type, UnknownFields::Fields& unknown) {
 
 Layout layout_of(const Json& type) { return avro::parse_schema(type.dump()); }
 
+bool has_all_ids(const avro::Node& record) {
+  return std::ranges::all_of(record.children, [](const avro::Node& field) { return field.id.has_value(); });
+}
+
+void identify_fields(const std::vector<Versioned>& specified, Json& type) {
+  if (!member(type, "fields").is_array()) return;
+  for (Json& field : type["fields"]) {
+    std::string name = required_string(field, "name");
+    // Java used to call the counts `added_data_files_count` and so on.
+    if (name.ends_with("_data_files_count"))
+      name.erase(name.rfind("_data"), std::string_view("_data").size());
+    const auto known =
+        std::ranges::find_if(specified, [&](const Versioned& one) { return one.field.at("name") == name; });
+    if (known != specified.end() && member(field, "field-id").is_null())
+      field["field-id"] = known->field.at("field-id");
+    if (member(field, "field-id") == id::kDataFile) identify_fields(data_file_fields({}), field["type"]);
+  }
+}
+
+Layout identified(const Layout& layout, const std::vector<Versioned>& specified) {
+  Json type = parse_json(layout->text);
+  identify_fields(specified, type);
+  return layout_of(type);
+}
+
 }  // namespace
+
+Layout identified_manifest(const Layout& layout) {
+  const avro::Node* data_file = layout->root.field(id::kDataFile);
+  if (data_file != nullptr && has_all_ids(layout->root) && has_all_ids(*data_file)) return layout;
+  return identified(layout, entry_fields({}));
+}
+
+Layout identified_list(const Layout& layout) {
+  return has_all_ids(layout->root) ? layout : identified(layout, list_fields(1));
+}
 
 bool UnknownFields::adopt(const Layout& layout) {
   const bool is_seen = layout == last_ || (last_ && layout->text == last_->text);

@@ -61,6 +61,11 @@ constexpr int kManifestFirstRowId = 520;
 
 using Layout = std::shared_ptr<const avro::Schema>;
 
+/// The layout of a manifest or of a manifest list, with the ids that the specification gives to the names of
+/// any fields that lack one. ClickHouse has written no ids at all, and Java then goes by the names.
+Layout identified_manifest(const Layout& layout);
+Layout identified_list(const Layout& layout);
+
 /// Fields of other writers' files that the specification does not name, and which ours go on holding.
 class UnknownFields {
  public:

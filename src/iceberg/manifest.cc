@@ -208,8 +208,10 @@ void inherit(const ManifestFile& file, std::optional<int64_t>& next_row_id, Mani
 }
 
 /// An Avro file that is cut between two blocks is well formed, so only counts can show the loss.
-void check_entries(const ManifestFile& file, const Manifest& manifest, int64_t size) {
-  const bool is_short = file.files ? manifest.files.live() < file.files->live() : size < file.length;
+void check_entries(const ManifestFile& file, const Manifest& manifest) {
+  const ByStatus listed = file.files.value_or(ByStatus());
+  const int64_t fewest = file.is_miscounted ? listed.added : listed.live();
+  const bool is_short = file.files ? manifest.files.live() < fewest : manifest.length < file.length;
   if (is_short) {
     damaged(
         "it holds less than its manifest list says; it is truncated, so restore it or roll the table back");
@@ -218,14 +220,15 @@ void check_entries(const ManifestFile& file, const Manifest& manifest, int64_t s
 
 Manifest decode_entries(std::string_view bytes, const ManifestFile& file, const Spec* spec, Detail detail) {
   const avro::Reader reader(bytes);
-  Manifest manifest;
+  const Layout layout = identified_manifest(reader.schema());
+  Manifest manifest{.length = std::ssize(bytes)};
   manifest.entries.reserve(expected_entries(file));
   std::optional<int64_t> next_row_id = file.first_row_id;
   reader.for_each([&](ByteReader& in) {
     const char* start = in.position();
     ManifestEntry entry;
     if (file.holds_deletes) entry.scope = std::make_unique<DeleteScope>();
-    read_entry(reader.schema()->root, spec, in, entry);
+    read_entry(layout->root, spec, in, entry);
     manifest.files.add(entry.status, 1);
     manifest.rows.add(entry.status, entry.rows);
     if (entry.status != EntryStatus::existing || !manifest.snapshot_id)
@@ -236,11 +239,11 @@ Manifest decode_entries(std::string_view bytes, const ManifestFile& file, const 
     inherit(file, next_row_id, entry);
     if (detail == Detail::records) {
       entry.record = in.since(start);
-      entry.layout = reader.schema();
+      entry.layout = layout;
     }
     manifest.entries.push_back(std::move(entry));
   });
-  check_entries(file, manifest, std::ssize(bytes));
+  check_entries(file, manifest);
   return manifest;
 }
 

@@ -61,6 +61,7 @@ struct Manifest {
   std::vector<ManifestEntry> entries;
   ByStatus files;
   ByStatus rows;
+  int64_t length = 0;
   /// The snapshot that wrote it, as far as its entries tell.
   std::optional<int64_t> snapshot_id;
 };

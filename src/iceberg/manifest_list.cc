@@ -5,6 +5,7 @@
 
 #include "avro/binary.h"
 #include "avro/container.h"
+#include "base/json.h"
 #include "base/text.h"
 
 namespace dredge::iceberg {
@@ -62,6 +63,7 @@ ManifestFile decode(const Layout& layout, ByteReader& in) {
           .snapshot_id = numbers[id::kAddedSnapshot],
           .files = numbers.by_status(id::kExistingFiles, id::kAddedFiles, id::kDeletedFiles),
           .rows = numbers.by_status(id::kExistingRows, id::kAddedRows, id::kDeletedRows),
+          .is_miscounted = numbers[id::kExistingFiles] > 0 && numbers[id::kExistingRows] == 0,
           .record = std::string(in.since(start)),
           .layout = layout};
 }
@@ -104,24 +106,91 @@ std::string encode(const avro::Node& type, const ManifestFile& manifest) {
   return out;
 }
 
-/// An Avro file that is cut between two blocks is well formed, so only counts can show the loss.
-void check_complete(const Snapshot& snapshot, std::span<const ManifestFile> manifests) {
-  int64_t data_files = 0;
-  int64_t delete_files = 0;
+struct ListContents {
+  std::vector<ManifestFile> manifests;
+  size_t last_block_bytes = 0;
+};
+
+ListContents read_list_file(const Handle& table, const Snapshot& snapshot) {
+  const std::string location = table.locate(snapshot.manifest_list);
+  const std::string bytes = table.context().store.read(location);
+  return about(location, [&] {
+    const avro::Reader reader(bytes);
+    const Layout layout = identified_list(reader.schema());
+    ListContents list;
+    bool starts_block = true;
+    reader.for_each([&](ByteReader& in) {
+      if (starts_block) list.last_block_bytes = in.remaining();
+      list.manifests.push_back(decode(layout, in));
+      starts_block = in.empty();
+    });
+    return list;
+  });
+}
+
+struct LiveFiles {
+  int64_t data = 0;
+  int64_t deletes = 0;
+
+  [[nodiscard]] int64_t all() const { return data + deletes; }
+};
+
+/// Nothing if the list does not count them.
+std::optional<LiveFiles> live_files_in(std::span<const ManifestFile> manifests) {
+  LiveFiles live;
   for (const ManifestFile& manifest : manifests) {
-    if (!manifest.files) return;
-    (manifest.holds_deletes ? delete_files : data_files) += manifest.files->live();
+    if (!manifest.files) return std::nullopt;
+    (manifest.holds_deletes ? live.deletes : live.data) += manifest.files->live();
   }
-  for (const auto& [key, found] :
-       {std::pair{"total-data-files", data_files}, {"total-delete-files", delete_files}}) {
-    if (const int64_t total = snapshot.count(key).value_or(0); found < total) {
-      damaged(
-          "it lists {} where snapshot {} has {}={}; if it is truncated, restore it or roll the table back, "
-          "and "
-          "if a writer miscounted, give --conf {}=false",
-          counted(found, "file"), snapshot.id, key, total, kCheckTotals);
-    }
+  return live;
+}
+
+/// How many files of both kinds a snapshot has more than its parent, if its summary says.
+std::optional<Int128> stated_growth(const Snapshot& snapshot) {
+  std::optional<Int128> growth;
+  if (member(*snapshot.summary_json, "operation") == "replace") growth = 0;
+  for (const auto& [key, sign] : {std::pair{"added-data-files", 1},
+                                  {"added-delete-files", 1},
+                                  {"deleted-data-files", -1},
+                                  {"removed-delete-files", -1}}) {
+    if (const auto count = snapshot.count(key)) growth = growth.value_or(0) + (Int128{sign} * *count);
   }
+  return growth;
+}
+
+/// DuckDB has counted delete files in `total-data-files` and left out `total-delete-files`. Later writers
+/// inherit both, so the total stays too high after those delete files have gone. Such a list is measured
+/// against its parent's instead, or else by its shape: a cut between blocks leaves a full one at the end.
+bool is_whole_despite_totals(const Handle& table, const Snapshot& snapshot, const ListContents& list,
+                             const LiveFiles& live) {
+  // The common Avro libraries end a block at about 16,000 bytes or more.
+  constexpr size_t kSmallestFullBlock = 15'000;
+  if (snapshot.sequence == 0 || snapshot.count("total-delete-files")) return false;
+  const Snapshot* parent = table.metadata()->snapshot(snapshot.parent);
+  if (parent == nullptr || parent->manifest_list.empty())
+    return snapshot.sequence > 1 && !list.manifests.empty() && list.last_block_bytes < kSmallestFullBlock;
+  const auto growth = stated_growth(snapshot);
+  const auto before = growth ? live_files_in(read_list_file(table, *parent).manifests) : std::nullopt;
+  return before && live.all() >= before->all() + *growth;
+}
+
+/// An Avro file that is cut between two blocks is well formed, so only counts can show the loss.
+void check_complete(const Handle& table, const Snapshot& snapshot, const ListContents& list) {
+  const auto live = live_files_in(list.manifests);
+  if (!live) return;
+  const int64_t data_files = snapshot.count("total-data-files").value_or(0);
+  const int64_t delete_files = snapshot.count("total-delete-files").value_or(0);
+  // A delete file that the summary does not count as one may have been counted as a data file.
+  if (live->deletes >= delete_files && live->all() - std::max<int64_t>(delete_files, 0) >= data_files) return;
+  if (is_whole_despite_totals(table, snapshot, list, *live)) return;
+  const bool lacks_data = live->data < data_files;
+  damaged(
+      "{}: it lists {} where snapshot {} has {}={}; if it is truncated, restore it or roll the table back, "
+      "and "
+      "if a writer miscounted, give --conf {}=false",
+      table.locate(snapshot.manifest_list), counted(lacks_data ? live->data : live->deletes, "file"),
+      snapshot.id, lacks_data ? "total-data-files" : "total-delete-files",
+      lacks_data ? data_files : delete_files, kCheckTotals);
 }
 
 ManifestFile describe_inline_manifest(const Handle& table, const std::string& path) {
@@ -141,15 +210,9 @@ std::vector<ManifestFile> read_manifest_list(const Handle& table, const Snapshot
   for (const std::string& path : snapshot->manifests)
     manifests.push_back(describe_inline_manifest(table, path));
   if (snapshot->manifest_list.empty()) return manifests;
-  const std::string location = table.locate(snapshot->manifest_list);
-  const std::string bytes = table.context().store.read(location);
-  const bool checks_totals = table.context().conf.flag(kCheckTotals).value_or(true);
-  about(location, [&] {
-    const avro::Reader reader(bytes);
-    reader.for_each([&](ByteReader& in) { manifests.push_back(decode(reader.schema(), in)); });
-    if (checks_totals) check_complete(*snapshot, manifests);
-  });
-  return manifests;
+  ListContents list = read_list_file(table, *snapshot);
+  if (table.context().conf.flag(kCheckTotals).value_or(true)) check_complete(table, *snapshot, list);
+  return std::move(list.manifests);
 }
 
 std::vector<ManifestFile> live_manifests(const Handle& table) {

@@ -38,6 +38,8 @@ struct ManifestFile {
   std::optional<int64_t> snapshot_id;
   std::optional<ByStatus> files;
   std::optional<ByStatus> rows;
+  /// Set if it counts existing files with no rows. ClickHouse puts the whole table's total there.
+  bool is_miscounted = false;
 
   /// The bytes from which the fields that are not listed above are copied, if there are any.
   std::string record;

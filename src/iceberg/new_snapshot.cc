@@ -11,15 +11,16 @@
 namespace dredge::iceberg {
 namespace {
 
-/// Version 1 may leave out what later versions require.
+/// Version 1 may leave out what later versions require, and a miscount must not reach our totals.
 void fill_in_counts(const Handle& table, std::span<ManifestFile> manifests) {
   std::vector<ManifestFile*> lacking;
   for (ManifestFile& file : manifests) {
-    if (!file.files || !file.rows || !file.snapshot_id) lacking.push_back(&file);
+    if (!file.files || !file.rows || !file.snapshot_id || file.is_miscounted) lacking.push_back(&file);
   }
   table.context().workers.for_each("", lacking.size(), [&](size_t i) {
     ManifestFile& file = *lacking[i];
     const Manifest manifest = read_manifest(table, file, Detail::paths);
+    file.length = manifest.length;
     file.files = manifest.files;
     file.rows = manifest.rows;
     file.snapshot_id = either(file.snapshot_id, either(manifest.snapshot_id, table.metadata()->current_id));
