@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "dredge/units.h"
 
 namespace dredge {
 namespace {
@@ -48,6 +49,16 @@ Json parse_json(std::string_view text) {
     return Json::parse(text);
   } catch (const Json::exception&) {
     throw current_error();
+  }
+}
+
+void check_reopenable(std::string_view text, int64_t most_bytes) {
+  try {
+    if (std::ssize(text) > most_bytes)
+      damaged("JSON is longer than the limit of {}", format_size(most_bytes));
+    check_limits(text);
+  } catch (const Error& error) {
+    refuse("nothing was committed, as dredge could not read the new metadata again: {}", error.what());
   }
 }
 

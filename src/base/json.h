@@ -13,6 +13,9 @@ namespace dredge {
 
 /// Throws Error(damaged) on malformed text, and past the limits on nesting and on counts.
 Json parse_json(std::string_view text);
+/// Throws Error(refused) unless JSON that is about to be committed is within the limits of `parse_json` and
+/// has at most `most_bytes`. A commit past them would lock dredge out of the table.
+void check_reopenable(std::string_view text, int64_t most_bytes);
 
 // Writers differ on whether an absent member is left out or null; these take both as absent.
 

@@ -21,7 +21,6 @@ constexpr int64_t kCommitsAtOnce = 128;
 constexpr int64_t kSmallCommitBytes = 32 * kKiB;
 constexpr int64_t kChunkBytes = kMiB;
 constexpr size_t kLinesInTask = 128;
-constexpr int64_t kLongestLineBytes = 256 * kMiB;
 
 /// Reads a file in pieces that end where a line does.
 class LineChunks {
@@ -33,8 +32,8 @@ class LineChunks {
     std::vector<std::string_view> lines;
     while (lines.empty() && offset_ < file_.size()) {
       text_.erase(0, consumed_);
-      if (std::ssize(text_) > kLongestLineBytes) {
-        damaged("an action is longer than the limit of {}", format_size(kLongestLineBytes));
+      if (std::ssize(text_) > kLongestActionBytes) {
+        damaged("an action is longer than the limit of {}", format_size(kLongestActionBytes));
       }
       const auto count =
           static_cast<size_t>(std::min(std::max(chunk_bytes_, std::ssize(text_)), file_.size() - offset_));

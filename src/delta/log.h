@@ -10,6 +10,8 @@
 
 namespace dredge::delta {
 
+constexpr int64_t kLongestActionBytes = 256 * kMiB;
+
 struct Action {
   /// `add`, `remove`, `metaData` and so on.
   std::string_view kind;

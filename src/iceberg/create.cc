@@ -132,7 +132,9 @@ std::shared_ptr<const Metadata> first_metadata(const std::string& file, const st
   if (version == 1) json.update({{"schema", columns}, {"partition-spec", fields}});
   if (version > 1) json["last-sequence-number"] = 0;
   if (version > 2) json["next-row-id"] = 0;
-  return parse_metadata(file, std::move(json));
+  auto first = parse_metadata(file, std::move(json));
+  check_reopenable(*first);
+  return first;
 }
 
 }  // namespace dredge::iceberg

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "iceberg/types.h"
+#include "store/store.h"
 
 namespace dredge::iceberg {
 namespace {
@@ -150,6 +151,8 @@ void read_refs(const Json& root, Metadata& metadata) {
   if (metadata.refs.contains(main) && metadata.refs.at(main).snapshot_id != current) {
     damaged("the branch 'main' is not at the current snapshot");
   }
+  // ClickHouse gives an empty table a main branch at -1.
+  if (!metadata.current_id) metadata.refs.erase(main);
   for (const auto& [name, ref] : metadata.refs) {
     if (metadata.snapshot(ref.snapshot_id) == nullptr) {
       damaged("'{}' points at snapshot {}, which is missing", name, ref.snapshot_id);
@@ -198,10 +201,10 @@ void read_header(const Json& root, Metadata& metadata) {
 }
 
 /// The whole document, with the snapshots back in their place.
-std::string text_of(const Metadata& metadata) {
-  std::string text = "{";
+void append_text(const Metadata& metadata, std::string& text) {
+  text += '{';
   for (const auto& [key, value] : metadata.json->items()) {
-    text.append(text.size() > 1 ? "," : "").append(Json(key).dump()).append(":");
+    text.append(text.ends_with('{') ? "" : ",").append(Json(key).dump()).append(":");
     if (key != "snapshots" || metadata.snapshots.empty()) {
       text += value.dump();
       continue;
@@ -211,7 +214,6 @@ std::string text_of(const Metadata& metadata) {
     text += ']';
   }
   text += '}';
-  return text;
 }
 
 }  // namespace
@@ -304,8 +306,16 @@ bool wants_gzip(const Settings& properties) {
   return properties.parsed("write.metadata.compression-codec", is_gzip).value_or(false);
 }
 
+void check_reopenable(const Metadata& metadata) {
+  // A REST catalog's reply holds it one level down.
+  std::string text = "[";
+  append_text(metadata, text);
+  dredge::check_reopenable(text += ']', kLargestWholeFile);
+}
+
 std::string metadata_bytes(const Metadata& metadata) {
-  std::string text = text_of(metadata);
+  std::string text;
+  append_text(metadata, text);
   if (!wants_gzip(metadata.properties)) return text;
   std::string bytes;
   compress(Codec::gzip, std::nullopt, text, bytes);

@@ -128,6 +128,8 @@ std::shared_ptr<const Metadata> as_of(const Metadata& metadata, const Snapshot& 
 std::shared_ptr<const Metadata> read_metadata(const std::string& file, std::string_view bytes);
 /// Whether the table asks for gzipped metadata files.
 bool wants_gzip(const Settings& properties);
+/// Throws Error(refused) if metadata that is about to be committed is past a limit on what dredge reads.
+void check_reopenable(const Metadata& metadata);
 std::string metadata_bytes(const Metadata& metadata);
 
 }  // namespace dredge::iceberg

@@ -6,6 +6,10 @@
 namespace dredge::iceberg {
 
 std::string Staging::write(std::string_view name, std::string_view bytes) {
+  if (std::ssize(bytes) > kLargestWholeFile) {
+    refuse("nothing was committed, as dredge could not read {} again: it is larger than the limit of {}",
+           name, format_size(kLargestWholeFile));
+  }
   std::string path = join(metadata_folder(*table_.metadata()), name);
   table_.context().store.write(locations_.emplace_back(table_.locate(path)), bytes);
   return path;

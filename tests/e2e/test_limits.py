@@ -1,13 +1,19 @@
-"""Metadata past a stated limit is refused by that limit, under a cap on memory."""
+"""Metadata past a stated limit is refused by that limit, under a cap on memory, and is never committed."""
 
 import gzip
 import os
 import resource
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from support.cli import FAILED, REFUSED, finish, started
-from support.files import overwrite
+from support.cli import FAILED, OK, REFUSED, finish, started
+from support.data import EVENTS, events
+from support.files import files_under, overwrite
+from support.iceberg import IcebergTable
+from support.manifests import edited_avro
+from support.writes import run_create, table_at
 
 MIB = 1 << 20
 EXCESS = {
@@ -41,3 +47,63 @@ def test_metadata_that_expands_without_end(iceberg):
     overwrite(path := iceberg.commit_file(), gzip.compress(b" " * 600 * MIB, compresslevel=1))
     run = refusal(iceberg)
     assert run.names("512 MiB") and run.names(path.name)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("codec", ["bzip2", "xz"])
+def test_an_avro_block_that_expands_without_end(root, codec):
+    table = IcebergTable.create(root, EVENTS)
+    table.append(events(0))
+    with edited_avro(path := table.manifest_list()) as file:
+        file.records[0]["manifest_path"], file.codec = " " * 520 * MIB, codec
+    run = refusal(table)
+    assert run.names("512 MiB") and run.names(path.name)
+
+
+# A struct takes three levels of JSON, and each format wraps the schema in a few more.
+DEPTHS = range(82, 87)
+
+
+def nested(folder, depth):
+    column = pa.array([1])
+    for _ in range(depth):
+        column = pa.StructArray.from_arrays([column], ["a"])
+    pq.write_table(pa.table({"deep": column}), path := folder / "deep.parquet", store_schema=False)
+    return path
+
+
+def test_no_merged_schema_locks_dredge_out(scene, tmp_path):
+    codes = set()
+    for depth in DEPTHS:
+        scene.restore()
+        run = scene.table.run(
+            "append", nested(tmp_path, depth), "--merge-schema", expect=(OK, FAILED, REFUSED)
+        )
+        codes.add(run.code == OK)
+        if run.code == OK:
+            scene.table.run("maintain")
+            scene.table.run("verify")
+        else:
+            assert run.names("256 levels")
+            assert files_under(scene.table.root) == set(scene.contents)
+    assert codes == {True, False}
+
+
+def test_no_new_table_locks_dredge_out(tmp_path, table_format):
+    codes = set()
+    for depth in DEPTHS:
+        root = tmp_path / str(depth)
+        run = run_create(root, table_format, "--like", nested(tmp_path, depth), expect=(OK, FAILED, REFUSED))
+        codes.add(run.code == OK)
+        if run.code == OK:
+            table_at(root, table_format).run("maintain")
+        else:
+            assert run.names("levels") and not files_under(root)
+    assert codes == {True, False}
+
+
+@pytest.mark.full
+def test_no_property_locks_dredge_out(table):
+    table.set_properties({f"p{n}": "" for n in range(50_000)})
+    assert table.run("config", "--set", "dredge.target-size=64MB", expect=REFUSED).names("50000 members")
+    table.run("history")
