@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "delta/checkpoint_encoder.h"
+#include "parquet/reader.h"
 
 namespace dredge::delta {
 namespace {
@@ -57,6 +58,29 @@ void check_unprotected(const Head& head) {
       "delta.requireCheckpointProtectionBeforeVersion");
 }
 
+class EncodedCheckpoint final : public InputFile {
+ public:
+  explicit EncodedCheckpoint(std::string_view bytes) : bytes_(bytes) {}
+
+  [[nodiscard]] int64_t size() const override { return std::ssize(bytes_); }
+  void read(int64_t offset, std::span<char> out) const override {
+    bytes_.copy(out.data(), out.size(), offset);
+  }
+
+ private:
+  std::string_view bytes_;
+};
+
+/// A checkpoint would hide from every reader the commit that overwrote ours while it was being uploaded.
+void withdraw_unless_confirmed(const Head& head, const std::string& checkpoint) {
+  try {
+    head.confirm_commits();
+  } catch (const Error&) {
+    head.log().store().remove(checkpoint);
+    throw;
+  }
+}
+
 Tidied write_checkpoint(const Head& head, const Retention& retention) {
   check_unprotected(head);
   const Log& log = head.log();
@@ -65,15 +89,18 @@ Tidied write_checkpoint(const Head& head, const Retention& retention) {
   const std::string location = log.path(checkpoint.names.front());
   {
     const std::string bytes = encode_checkpoint(head, retention);
+    // A footer past the limits would be refused at each later opening of the table.
+    about("the new checkpoint", [&] { parquet::read_schema(EncodedCheckpoint(bytes)); });
+    head.confirm_commits();
     // Of two writers' checkpoints either will do, so only a damaged one is replaced.
-    if (log.store().put_if_absent(location, bytes) != CommitOutcome::committed &&
-        !is_readable(head, checkpoint)) {
-      log.store().replace(location, bytes);
-    }
+    const bool is_ours = log.store().put_if_absent(location, bytes) == CommitOutcome::committed;
+    if (!is_ours && !is_readable(head, checkpoint)) log.store().replace(location, bytes);
+    if (is_ours) withdraw_unless_confirmed(head, location);
   }
   const Contents contents = check_and_hint(head, checkpoint);
   return {.changed = true,
-          .summary = fmt::format("wrote a checkpoint of version {} with {}, replayed in {}", version,
+          .summary = fmt::format("{} a checkpoint of version {} with {}, replayed in {}",
+                                 log.context().dry_run ? "would write" : "wrote", version,
                                  counted(contents.adds, "live file"),
                                  counted(head.snapshot().part_count(), "part"))};
 }
@@ -87,8 +114,10 @@ Tidied ensure(const Head& head, const Retention& retention, bool uuid_named_coun
       return {.summary = fmt::format("version {} already has a checkpoint", version)};
     }
     check_and_hint(head, checkpoint);
-    return {.changed = true,
-            .summary = fmt::format("pointed {} at the checkpoint of version {}", kHintName, version)};
+    return {
+        .changed = true,
+        .summary = fmt::format("{} {} at the checkpoint of version {}",
+                               head.log().context().dry_run ? "would point" : "pointed", kHintName, version)};
   }
   return write_checkpoint(head, retention);
 }

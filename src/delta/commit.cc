@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/random.h"
+#include "delta/commit_summary.h"
 #include "delta/features.h"
 #include "delta/partitions.h"
 #include "delta/statistics.h"
@@ -18,7 +19,12 @@ namespace {
 constexpr const char* kRowTrackingDomain = "delta.rowTracking";
 constexpr std::string_view kHighWaterMark = "rowIdHighWaterMark";
 
-std::string line(std::string_view kind, Json body) { return Json{{kind, std::move(body)}}.dump() + "\n"; }
+/// Every new action passes here. A `remove` only repeats parts of an `add` that has been read.
+std::string line(std::string_view kind, Json body) {
+  std::string text = Json{{kind, std::move(body)}}.dump();
+  check_reopenable(text, kLongestActionBytes);
+  return text + "\n";
+}
 
 Json commit_info(const Context& context, std::string_view operation, Timestamp now) {
   return {{"timestamp", to_millis(now)},
@@ -45,8 +51,9 @@ StatisticsLayout statistics_layout(const Definition& definition) {
 /// One try at the version after the head's. Row ids and times depend on that version, so each try is new.
 class Attempt {
  public:
-  Attempt(const Head& head, const Definition& definition, bool changes_data)
-      : log_(head.log()),
+  Attempt(Head& head, const Definition& definition, bool changes_data)
+      : head_(head),
+        log_(head.log()),
         snapshot_(head.snapshot()),
         definition_(definition),
         changes_data_(changes_data),
@@ -116,14 +123,7 @@ class Attempt {
     Json information = info(operation);
     information.update(details, true);
     actions_.insert(0, line("commitInfo", std::move(information)));
-    const int64_t version = snapshot_.version() + 1;
-    const std::string location = log_.path(commit_name(version));
-    const std::string checksum = log_.path(checksum_name(version));
-    if (log_.store().stat(checksum) && !log_.store().stat(location)) {
-      damaged("{}: the log entry of this checksum is missing; restore the entry, or delete the checksum",
-              checksum);
-    }
-    return log_.store().commit(location, actions_);
+    return head_.commit(actions_);
   }
 
  private:
@@ -145,9 +145,11 @@ class Attempt {
                                 {"numRemovedFiles", std::to_string(removed_.files)},
                                 {"numRemovedBytes", std::to_string(removed_.bytes)}};
     if (definition_.preserves_row_ids()) info["tags"]["delta.rowTracking.preserved"] = "true";
+    if (head_.rivals().matter()) info["tags"][kRivalsCheckedTag] = "true";
     return info;
   }
 
+  Head& head_;
   const Log& log_;
   const Snapshot& snapshot_;
   const Definition& definition_;
@@ -264,11 +266,12 @@ bool commit_change(Head& head, const Change& change, const std::function<bool()>
 }
 
 void commit_creation(const Log& log, const Protocol& protocol, const Metadata& metadata) {
+  const Settings properties(metadata.configuration, ErrorKind::usage);
+  const Rivals rivals(log);
+  rivals.check_settings(properties);
   const Timestamp now = log.context().clock.now();
   Json info = commit_info(log.context(), "CREATE TABLE", now);
-  if (Settings(metadata.configuration, ErrorKind::usage).flag("delta.enableInCommitTimestamps") == true) {
-    info["inCommitTimestamp"] = to_millis(now);
-  }
+  if (properties.flag("delta.enableInCommitTimestamps") == true) info["inCommitTimestamp"] = to_millis(now);
   const std::string text =
       line("commitInfo", std::move(info)) + line("protocol", protocol_action(protocol)) +
       line("metaData", {{"id", metadata.id},
@@ -279,6 +282,7 @@ void commit_creation(const Log& log, const Protocol& protocol, const Metadata& m
                         {"createdTime", to_millis(now)}});
   commit_with_retries(log.context(), log.root(), [&] {
     if (log.list().newest_version() >= 0) refuse("{}: there is a table here already", log.root());
+    rivals.check_staged();
     return log.store().commit(log.path(commit_name(0)), text);
   });
 }

@@ -12,6 +12,7 @@
 #include "delta/commit.h"
 #include "delta/features.h"
 #include "delta/partitions.h"
+#include "delta/positions.h"
 
 namespace dredge::delta {
 namespace {
@@ -22,18 +23,6 @@ constexpr int64_t kDefaultCheckpointInterval = 10;
 constexpr auto kFixedProperties =
     std::to_array<std::string_view>({"delta.columnMapping.", "delta.enableRowTracking", "delta.rowTracking",
                                      "delta.enableInCommitTimestamps", "delta.inCommitTimestamp"});
-
-/// Each position is the `txn` of an application of its own.
-std::string app_prefix(const std::string& writer) { return writer + "/"; }
-
-Positions positions_in(const Snapshot& snapshot, const std::string& writer) {
-  const std::string prefix = app_prefix(writer);
-  Positions positions;
-  for (const auto& [app_id, transaction] : snapshot.transactions()) {
-    if (app_id.starts_with(prefix)) positions[app_id.substr(prefix.size())] = transaction.version;
-  }
-  return positions;
-}
 
 Schema schema_in(const Metadata& metadata) {
   return parse_schema(metadata.schema_string, ColumnMapping::none);
@@ -95,13 +84,9 @@ class DeltaAppend final : public Append {
     const Advance& advance = *record.advance;
     change.operation = "STREAMING UPDATE";
     change.parameters = {{"outputMode", "Append"}};
-    // Idle positions are written again, so that delta.setTransactionRetentionDuration does not expire them.
-    for (const Positions* positions : {&advance.expected, &advance.reached}) {
-      for (const auto& [name, position] : *positions)
-        change.transactions[app_prefix(advance.writer) + name] = position;
-    }
+    change.transactions = transactions_for(head_.snapshot(), advance);
     return commit_change(head_, change,
-                         [&] { return positions_in(head_.snapshot(), advance.writer) == advance.expected; });
+                         [&] { return positions_in(head_, advance.writer) == advance.expected; });
   }
 
  private:
@@ -161,8 +146,8 @@ class DeltaEditor final : public Editor {
                          [] { return true; });
   }
 
-  [[nodiscard]] Positions positions(const std::string& writer) const override {
-    return positions_in(head_.snapshot(), writer);
+  [[nodiscard]] StoredPositions positions(const std::string& writer) const override {
+    return positions_in(head_, writer);
   }
 
   [[nodiscard]] Columns columns() const override {

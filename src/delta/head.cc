@@ -1,8 +1,8 @@
 #include "delta/head.h"
 
-#include <utility>
+#include <fmt/format.h>
 
-#include "delta/rivals.h"
+#include <utility>
 
 namespace dredge::delta {
 
@@ -31,9 +31,27 @@ void Head::refresh_for(Step step) {
 
 void Head::check_supported(Step step) {
   definition_->check_supported(step);
-  if (step != Step::compact) return;
-  check_rivals_honour_commits(log_, rivals_checked_, snapshot().version());
-  rivals_checked_ = snapshot().version();
+  if (step == Step::compact) rivals_.check(snapshot().version(), definition_->properties());
+  if (step == Step::expire || step == Step::vacuum) confirm_commits();
+}
+
+CommitOutcome Head::commit(std::string_view actions) {
+  const int64_t version = snapshot().version() + 1;
+  const std::string location = log_.path(commit_name(version));
+  const std::string checksum = log_.path(checksum_name(version));
+  if (log_.store().stat(checksum) && !log_.store().stat(location)) {
+    damaged("{}: the log entry of this checksum is missing; restore the entry, or delete the checksum",
+            checksum);
+  }
+  rivals_.check_staged();
+  const CommitOutcome outcome = log_.store().commit(location, actions);
+  if (outcome == CommitOutcome::committed) own_commits_.record(location, actions);
+  return outcome;
+}
+
+std::string Head::revision() const {
+  if (!stamp_) return std::to_string(snapshot().version());
+  return fmt::format("{} {} {}", snapshot().version(), stamp_->first, to_millis(stamp_->second));
 }
 
 void Head::load(const LogListing& listing, int64_t version) {
@@ -54,6 +72,7 @@ Head::Stamp Head::stamp_of(int64_t version) const {
 }
 
 void Head::load_newest() {
+  rivals_.forget();
   const LogListing listing = log_.list();
   if (listing.newest_version() < 0) {
     fail(ErrorKind::failed, "{}: there is no commit or checkpoint, so this is not a Delta table",

@@ -5,7 +5,9 @@
 
 #include "delta/definition.h"
 #include "delta/log.h"
+#include "delta/rivals.h"
 #include "delta/snapshot.h"
+#include "model/own_commits.h"
 
 namespace dredge::delta {
 
@@ -14,16 +16,28 @@ class Head {
  public:
   /// At the newest version.
   Head(const Context& context, const std::string& root);
+  Head(const Head&) = delete;
+  Head& operator=(const Head&) = delete;
+  ~Head() = default;
 
   /// Moves to the newest version, reading only the new commits unless the log was cleaned up or replaced.
   void refresh();
   /// `refresh`, then `check_supported`.
   void refresh_for(Step step);
-  /// Throws Error(refused) unless `step` can run on this version. `compact` stands for any commit.
+  /// Throws Error(refused) unless `step` can run on this version. `compact` stands for any commit. For a step
+  /// that deletes, it also calls `confirm_commits`.
   void check_supported(Step step);
   void load(const LogListing& listing, int64_t version);
 
+  /// Tries to create the version after this one.
+  CommitOutcome commit(std::string_view actions);
+  /// Throws Error(failed) if another writer has overwritten a commit of this run.
+  void confirm_commits() const { own_commits_.confirm(); }
+
   [[nodiscard]] const Log& log() const { return log_; }
+  [[nodiscard]] const Rivals& rivals() const { return rivals_; }
+  /// Differs after any commit, also one that overwrote the newest.
+  [[nodiscard]] std::string revision() const;
   /// Throws if the last move failed.
   [[nodiscard]] const Snapshot& snapshot() const;
   /// Replaced, and never changed, when the table's definition changes.
@@ -43,8 +57,8 @@ class Head {
   std::optional<Snapshot> snapshot_;
   std::shared_ptr<const Definition> definition_;
   Stamp stamp_;
-  /// The commits up to this version came from writers that will not overwrite ours.
-  int64_t rivals_checked_ = -1;
+  Rivals rivals_{log_};
+  mutable OwnCommits own_commits_{log_.context()};
   std::optional<Error> failure_;
 };
 

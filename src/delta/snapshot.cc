@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/json.h"
+#include "delta/commit_summary.h"
 #include "delta/definition.h"
 #include "delta/statistics.h"
 #include "settings/registry.h"
@@ -163,7 +164,9 @@ void Snapshot::apply(const Action& action, Replay& replay) {
     replay.add(parse_file(action));
   } else if (action.kind == "txn") {
     transactions_[required_string(body, "appId")] = {required_int(body, "version"),
-                                                     optional_int(body, "lastUpdated")};
+                                                     optional_int(body, "lastUpdated"), action.commit};
+  } else if (action.kind == "commitInfo" && action.commit) {
+    if (reset_by(body) != Reset::none) last_reset_ = *action.commit;
   } else if (action.kind == "protocol") {
     protocol_ = parse_protocol(body);
     protocol_action_ = std::make_shared<Json>(body);

@@ -71,6 +71,8 @@ FileKey key_of(const Json& action);
 struct Transaction {
   int64_t version = 0;
   std::optional<int64_t> last_updated;
+  /// The commit that holds it, unless a checkpoint does.
+  std::optional<int64_t> commit;
 };
 
 /// The state of a table at one version: the replay of a checkpoint, if any, and of the commits after it.
@@ -100,6 +102,9 @@ class Snapshot {
   /// With the members that dredge does not know.
   [[nodiscard]] const Json& metadata_action() const { return *metadata_action_; }
   [[nodiscard]] const std::map<std::string, Transaction>& transactions() const { return transactions_; }
+  /// The newest commit after the checkpoint that restored or replaced the table, or -1. Such a commit leaves
+  /// the transactions as they were.
+  [[nodiscard]] int64_t last_reset() const { return last_reset_; }
   /// The configuration of each domain that is not removed.
   [[nodiscard]] const std::map<std::string, std::string>& domains() const { return domains_; }
 
@@ -141,6 +146,7 @@ class Snapshot {
   std::optional<Protocol> protocol_;
   std::optional<Metadata> metadata_;
   std::map<std::string, Transaction> transactions_;
+  int64_t last_reset_ = -1;
   std::map<std::string, std::string> domains_;
   std::vector<Part> parts_;
   /// By their names and values in a row, which is quicker to find.

@@ -7,8 +7,8 @@
 #include "iceberg/columns.h"
 #include "iceberg/create.h"
 #include "iceberg/locations.h"
-#include "iceberg/markers.h"
 #include "iceberg/new_snapshot.h"
+#include "iceberg/positions.h"
 #include "iceberg/types.h"
 #include "store/location.h"
 
@@ -16,22 +16,6 @@ namespace dredge::iceberg {
 namespace {
 
 constexpr int64_t kDefaultManifestsToMerge = 100;
-
-std::string summary_key(const std::string& writer) { return std::string(kPositionsPrefix) + writer; }
-std::string property_key(const std::string& writer) { return "dredge.last-positions." + writer; }
-
-/// Snapshots decide, so that a rollback takes the positions back with the rows. The property answers once
-/// another engine has expired every snapshot that held them.
-Positions positions_in(const Metadata& metadata, const std::string& writer) {
-  const std::string key = summary_key(writer);
-  std::optional<std::string> text = metadata.properties.text(property_key(writer));
-  for (const Snapshot* snapshot : metadata.ancestry(metadata.current_id)) {
-    if (member(*snapshot->summary_json, key).is_null()) continue;
-    text = required_string(*snapshot->summary_json, key);
-    break;
-  }
-  return text ? about(key, [&] { return parse_json(*text).get<Positions>(); }) : Positions();
-}
 
 /// For the files and manifests that are written ahead of the commit.
 std::shared_ptr<const Metadata> with_schema(const std::shared_ptr<const Metadata>& planned,
@@ -69,22 +53,17 @@ class IcebergAppend final : public Append {
     NewSnapshot snapshot(table_, next_);
     for (const Replacement& addition : additions) snapshot.add_outputs(addition, std::nullopt);
     const std::optional<Advance>& advance = record.advance;
-    Summary summary = record.notes;
-    if (advance) {
-      Positions positions = advance->reached;
-      positions.insert(advance->expected.begin(), advance->expected.end());
-      summary[summary_key(advance->writer)] = Json(positions).dump();
-    }
     const auto edit = [&](Json& document) {
       if (next_ != planned_) evolve_schema(*planned_, schema_, document);
-      if (advance)
-        document["properties"][property_key(advance->writer)] = summary.at(summary_key(advance->writer));
+      if (advance) record_in_properties(*table_.metadata(), *advance, document);
     };
     bool is_in_step = true;
     table_.transact(Step::compact, [&] {
-      is_in_step = !advance || positions_in(*table_.metadata(), advance->writer) == advance->expected;
+      is_in_step = !advance || positions_in(table_, advance->writer) == advance->expected;
       if (!is_in_step) return CommitOutcome::committed;
       check_unchanged(*table_.metadata());
+      Summary summary = record.notes;
+      if (advance) record_in_summary(*table_.metadata(), *advance, summary);
       return snapshot.commit(live_manifests(table_), "append", summary, edit);
     });
     return is_in_step;
@@ -153,8 +132,8 @@ class IcebergEditor final : public Editor {
     return changed;
   }
 
-  [[nodiscard]] Positions positions(const std::string& writer) const override {
-    return positions_in(metadata(), writer);
+  [[nodiscard]] StoredPositions positions(const std::string& writer) const override {
+    return positions_in(handle_, writer);
   }
 
   [[nodiscard]] Columns columns() const override {

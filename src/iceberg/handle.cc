@@ -29,6 +29,11 @@ int64_t Handle::metadata_files_to_keep() const {
   return std::max<int64_t>(configured.value_or(kDefaultPreviousVersions), 1);
 }
 
+Duration Handle::writer_age() const {
+  if (context_.writer_age) return *context_.writer_age;
+  return metadata_->properties.duration("dredge.writer-age").value_or(Retention().writer_age);
+}
+
 bool Handle::is_at_recorded_location() const {
   const std::string found = map_location(context_.map_prefix, metadata_->location);
   return context_.store.canonical(found).value_or(found) == catalog_->root();
@@ -55,11 +60,6 @@ void Handle::check_supported(Step step) const {
         "{0}: the table records its location as {1}; if it was copied or mounted here, give --map-prefix "
         "{1}={0}",
         root, metadata_->location);
-  }
-  const bool deletes_files = step == Step::expire || step == Step::vacuum;
-  if (deletes_files && !metadata_->properties.flag("gc.enabled").value_or(true)) {
-    refuse("{}: gc.enabled is false, so its files may belong to another table; set it to true to clean up",
-           root);
   }
 }
 
@@ -107,6 +107,7 @@ CommitOutcome Handle::commit(Timestamp time, const std::function<void(Json&)>& e
   const std::string file =
       catalog_->next_file(*metadata_, Settings(string_map(next, "properties"), ErrorKind::refused));
   auto parsed = parse_metadata(file, std::move(next), std::move(inherited));
+  check_reopenable(*parsed);
   const CommitOutcome outcome = catalog_->commit(*metadata_, parsed);
   if (outcome == CommitOutcome::committed) metadata_ = std::move(parsed);
   return outcome;

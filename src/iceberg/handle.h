@@ -22,6 +22,8 @@ class Handle {
   [[nodiscard]] std::string locate(std::string_view path) const;
   /// How many superseded metadata files stay.
   [[nodiscard]] int64_t metadata_files_to_keep() const;
+  /// How long another writer may be idle and still be expected back.
+  [[nodiscard]] Duration writer_age() const;
 
   void refresh();
   void travel_to(const Snapshot& snapshot) { metadata_ = as_of(*metadata_, snapshot); }

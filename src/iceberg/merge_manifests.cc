@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "iceberg/new_snapshot.h"
 #include "iceberg/types.h"
+#include "iceberg/unpublished.h"
 
 namespace dredge::iceberg {
 namespace {
@@ -68,19 +69,29 @@ std::unique_ptr<NewSnapshot> prepare(Handle& table, std::span<const ManifestFile
 
 }  // namespace
 
+bool has_manifests_to_merge(const Handle& table) {
+  return !small_groups(live_manifests(table), manifest_target_size(*table.metadata())).empty();
+}
+
 Tidied merge_manifests(Handle& table) {
   std::unique_ptr<NewSnapshot> snapshot;
   std::vector<ManifestFile> manifests;
+  std::optional<std::string> reason_to_wait;
   table.transact(Step::rewrite_manifests, [&] {
     manifests = live_manifests(table);
+    if (!small_groups(manifests, manifest_target_size(*table.metadata())).empty())
+      reason_to_wait = reason_to_leave_main(table);
+    if (reason_to_wait) return CommitOutcome::committed;
     if (!snapshot || !snapshot->applies_to(manifests)) snapshot = prepare(table, manifests);
     return snapshot ? snapshot->commit(manifests, "replace", {}) : CommitOutcome::committed;
   });
+  if (reason_to_wait) return {.skipped = true, .summary = *reason_to_wait};
   if (!snapshot)
     return {.summary = fmt::format("nothing to merge in {}", counted(std::ssize(manifests), "manifest"))};
   return {.changed = true,
           .commits = 1,
-          .summary = fmt::format("merged {} into {}", counted(snapshot->manifests_replaced(), "manifest"),
+          .summary = fmt::format("{} {} into {}", table.context().dry_run ? "would merge" : "merged",
+                                 counted(snapshot->manifests_replaced(), "manifest"),
                                  with_commas(snapshot->manifests_created()))};
 }
 

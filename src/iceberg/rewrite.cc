@@ -6,6 +6,7 @@
 #include "iceberg/deletes.h"
 #include "iceberg/locations.h"
 #include "iceberg/new_snapshot.h"
+#include "iceberg/unpublished.h"
 #include "store/location.h"
 
 namespace dredge::iceberg {
@@ -148,8 +149,9 @@ class Transaction {
   using Removals = std::unordered_map<std::string, std::vector<size_t>>;
 
   CommitOutcome attempt() {
-    if (!replacements_.empty() && !plan_.leads_to(*table_.metadata())) {
+    if ((!replacements_.empty() && !plan_.leads_to(*table_.metadata())) || reason_to_leave_main(table_)) {
       accepted_.assign(replacements_.size(), false);
+      dropped_deletes_ = 0;
       return CommitOutcome::committed;
     }
     const std::vector<ManifestFile> manifests = live_manifests(table_);
@@ -283,6 +285,10 @@ class IcebergRewrite final : public Rewrite {
 
   /// Each commit reads every manifest, and rewrites those that it touches.
   [[nodiscard]] int64_t files_in_commit() const override { return 1'000'000; }
+
+  [[nodiscard]] std::optional<std::string> reason_to_wait() const override {
+    return reason_to_leave_main(table_);
+  }
 
   int64_t drop_idle_deletes() override {
     Transaction transaction(table_, plan_, {});

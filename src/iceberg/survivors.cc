@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "iceberg/markers.h"
+#include "iceberg/unpublished.h"
 
 namespace dredge::iceberg {
 namespace {
@@ -46,6 +47,7 @@ class Chooser {
     keep_logged();
     keep_young_strays();
     for (const auto& [_, ancestry] : branches) keep_writers_chains(ancestry);
+    keep_unpublished();
     return std::move(survivors_);
   }
 
@@ -135,6 +137,17 @@ class Chooser {
       if (until <= now_) continue;
       const std::string reason = fmt::format("{} may resume from them (see --writer-age)", marker.writer);
       for (size_t depth = 0; depth <= marker.depth; ++depth) keep(ancestry[depth]->id, reason, until);
+    }
+  }
+
+  /// A fast-forward needs the unbroken chain from the branch down to main.
+  void keep_unpublished() {
+    for (const BranchAhead& branch : branches_ahead(metadata_)) {
+      const Timestamp until = branch.snapshots.front()->time + retention_.writer_age;
+      if (until <= now_ || std::ranges::contains(survivors_.expired_refs, branch.name)) continue;
+      const std::string reason =
+          fmt::format("the branch '{}' may still be published (see --writer-age)", printable(branch.name));
+      for (const Snapshot* snapshot : branch.snapshots) keep(snapshot->id, reason, until);
     }
   }
 

@@ -47,7 +47,9 @@ class Ingestion {
         upkeep_(context, table, options, report),
         writer_(kafka::writer_of(ingest.topic)),
         rows_(std::in_place, context, table, options),
-        consumer_(kafka::consumer_config(ingest, context.conf), ingest.topic, options.stop) {}
+        consumer_(kafka::consumer_config(ingest, context.conf), ingest.topic, options.stop) {
+    if (ingest.dead_letter && !options.dry_run) dead_letters_.emplace(*ingest.dead_letter, ingest.topic);
+  }
 
   void run() {
     resume(ingest_.accept_loss);
@@ -89,9 +91,19 @@ class Ingestion {
     std::vector<kafka::OffsetRange> ranges(topic_.partitions);
     for (int partition = 0; partition < topic_.partitions; ++partition)
       ranges[partition] = consumer_.range(partition);
-    kafka::Start start = kafka::find_start(stored_, topic_, ranges);
+    kafka::Start start = kafka::find_start(stored_.positions, topic_, ranges);
+    if (!stored_.doubt.empty() && !accept_loss) {
+      fail(ErrorKind::failed,
+           "{}: {}, so it is not known which messages of topic {} it has; roll that back, replace the table "
+           "with an empty one to read them all again, or run once with --accept-loss to go on from the last "
+           "offsets",
+           table_.root(), stored_.doubt, ingest_.topic);
+    }
     if (!start.losses.empty() && !accept_loss) fail_on_loss(joined(start.losses, "; "));
-    next_ = std::move(start.offsets);
+    if (!stored_.doubt.empty()) start.losses.push_back(stored_.doubt);
+    topic_.id = std::move(start.topic_id);
+    committed_ = next_ = std::move(start.offsets);
+    if (dead_letters_) dead_letters_->rewind();
     pending_ = {.losses = std::move(start.losses)};
     if (!pending_.losses.empty()) pending_.since = Steady::now();
     if (ends_.empty() && (ingest_.until_caught_up || options_.dry_run)) {
@@ -110,7 +122,8 @@ class Ingestion {
   kafka::TopicInfo checked_topic() {
     kafka::TopicInfo now = consumer_.describe();
     topic_checked_at_ = Steady::now();
-    if (now.id != topic_.id) fail_on_loss("it was deleted and made again");
+    if (!kafka::may_be_one_topic(now.id, topic_.id)) fail_on_loss("it was deleted and made again");
+    topic_.id = kafka::either_id(now.id, topic_.id);
     return now;
   }
 
@@ -219,9 +232,9 @@ class Ingestion {
     checked_topic();
     table_.refresh();
     if (table_.edit()->positions(writer_) != stored_ || !rows_->is_current()) return false;
-    if (!pending_.dead_letters.empty() && !options_.dry_run)
-      append_durably(*ingest_.dead_letter, pending_.dead_letters);
-    Positions reached = kafka::positions_of(topic_, next_);
+    if (!pending_.dead_letters.empty() && dead_letters_)
+      dead_letters_->append(pending_.dead_letters, committed_);
+    Positions reached = kafka::positions_after(stored_.positions, topic_.id, next_);
     try {
       if (!rows_->commit({.advance = Advance{.writer = writer_, .expected = stored_, .reached = reached}},
                          written_))
@@ -230,8 +243,8 @@ class Ingestion {
       if (error.kind() != ErrorKind::conflict) throw;
       return false;
     }
-    reached.merge(stored_);
-    stored_ = std::move(reached);
+    stored_ = {.positions = std::move(reached)};
+    committed_ = next_;
     return true;
   }
 
@@ -244,10 +257,13 @@ class Ingestion {
   std::string writer_;
   std::optional<HeldRows> rows_;
   kafka::Consumer consumer_;
+  std::optional<kafka::DeadLetterFile> dead_letters_;
   kafka::TopicInfo topic_;
   Steady::time_point topic_checked_at_;
   /// What the table stored when the first of the held messages was due.
-  Positions stored_;
+  StoredPositions stored_;
+  /// For each partition, the offset of the first message that is held or still to come.
+  std::vector<int64_t> committed_;
   /// For each partition, the offset behind what is committed or held.
   std::vector<int64_t> next_;
   /// Where each partition ended at the start, if the run is to stop there.

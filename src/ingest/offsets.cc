@@ -7,25 +7,45 @@
 namespace dredge::kafka {
 namespace {
 
-std::string position_name(const TopicInfo& topic, size_t partition) {
-  return fmt::format("{}.{}", topic.id, partition);
+constexpr std::string_view kNoId = "00000000000000000000000000000000";
+
+std::string position_name(std::string_view topic_id, size_t partition) {
+  return fmt::format("{}.{}", topic_id, partition);
+}
+
+std::string id_in(const std::string& position) { return position.substr(0, position.find('.')); }
+
+/// The id that the table knows the topic by. Those of earlier topics of the name are stored too, so a missing
+/// id is matched only while there is a single one.
+std::string stored_id(const Positions& stored, const std::string& id) {
+  if (stored.empty()) return id;
+  std::string first = id_in(stored.begin()->first);
+  return first == id_in(stored.rbegin()->first) && may_be_one_topic(first, id) ? first : id;
 }
 
 }  // namespace
 
 std::string writer_of(const std::string& topic) { return "dredge.kafka." + topic; }
 
-Positions positions_of(const TopicInfo& topic, std::span<const int64_t> offsets) {
-  Positions positions;
+bool may_be_one_topic(const std::string& id, const std::string& other) {
+  return id == other || id == kNoId || other == kNoId;
+}
+
+std::string either_id(const std::string& id, const std::string& known) { return id == kNoId ? known : id; }
+
+Positions positions_after(Positions stored, const std::string& topic_id, std::span<const int64_t> offsets) {
+  // Offsets without an id have been taken over, and must not be taken for a later topic's.
+  std::erase_if(stored, [](const auto& position) { return position.first.starts_with(kNoId); });
   for (size_t partition = 0; partition < offsets.size(); ++partition)
-    positions[position_name(topic, partition)] = offsets[partition];
-  return positions;
+    stored[position_name(topic_id, partition)] = offsets[partition];
+  return stored;
 }
 
 Start find_start(const Positions& stored, const TopicInfo& topic, std::span<const OffsetRange> ranges) {
-  Start start;
+  const std::string known_as = stored_id(stored, topic.id);
+  Start start{.topic_id = either_id(topic.id, known_as)};
   // Every commit stores every partition that there is.
-  const bool is_known = stored.contains(position_name(topic, 0));
+  const bool is_known = stored.contains(position_name(known_as, 0));
   if (!is_known && !stored.empty()) {
     start.losses.emplace_back(
         "the table's offsets belong to another topic of this name, so it was deleted and made again, or is "
@@ -33,7 +53,7 @@ Start find_start(const Positions& stored, const TopicInfo& topic, std::span<cons
   }
   for (size_t partition = 0; partition < ranges.size(); ++partition) {
     const auto [first, end] = ranges[partition];
-    const auto found = stored.find(position_name(topic, partition));
+    const auto found = stored.find(position_name(known_as, partition));
     const int64_t due = found != stored.end() ? found->second : (is_known ? 0 : first);
     if (due < first) {
       start.losses.push_back(

@@ -60,15 +60,13 @@ Upkeep::Upkeep(const Context& context, Table& table, const Options& options, Tab
     : context_(stoppable(context, options)), table_(table), options_(options), report_(report) {
   if (table.properties().flag(property::kEnabled) == false) return;
   for (const Step step : {Step::compact, table.tidy_step(), Step::expire, Step::vacuum}) {
-    try {
-      table.check_supported(step);
+    if (const auto obstacle = find_obstacle(context, table, options, step)) {
+      report.steps.push_back({.step = step, .status = Status::skipped, .summary = obstacle->error.what()});
+    } else {
       allowed_.push_back(step);
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::refused) throw;
-      report.steps.push_back({.step = step, .status = Status::skipped, .summary = error.what()});
     }
   }
-  check_steps(context, table, with_stored_policy(table, options), allowed_);
+  check_options(context, table, with_stored_policy(table, options), allowed_);
 }
 
 void Upkeep::after_commit() {
@@ -100,6 +98,8 @@ StepReport Upkeep::merge_peers() {
   const Timestamp start = context_.clock.now();
   try {
     context_.workers.check_stop();
+    if (const auto obstacle = find_obstacle(context_, table_, options_, Step::compact))
+      throw Error(obstacle->error);
     compact_table(context_, table_, with_stored_policy(table_, options_), outcome, keep_peers);
   } catch (...) {
     outcome.error = current_error();
@@ -122,12 +122,13 @@ void Upkeep::record(StepReport outcome) {
   sum.versions_expired += outcome.versions_expired;
   sum.paths += outcome.paths;
   if (sum.removed.files > 0) {
-    sum.summary =
-        fmt::format("rewrote {} as {}", counted(sum.removed.files, "file"), with_commas(sum.added.files));
+    sum.summary = fmt::format("{} {} as {}", options_.dry_run ? "would rewrite" : "rewrote",
+                              counted(sum.removed.files, "file"), with_commas(sum.added.files));
   }
   if (outcome.error && is_harmless(*outcome.error)) return;
   sum.error = outcome.error;
-  sum.status = sum.error ? status_of(sum.error->kind()) : Status::ok;
+  sum.status = outcome.status == Status::skipped && !sum.changed ? Status::skipped : Status::ok;
+  if (sum.error) sum.status = status_of(sum.error->kind());
   int& failures = failures_[sum.step];
   failures = sum.error ? failures + 1 : 0;
   if (failures >= kMostFailuresInARow || sum.status == Status::unknown) throw Error(*sum.error);

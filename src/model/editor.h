@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dredge/config.h"
@@ -16,13 +17,30 @@ namespace dredge {
 /// How far a writer has read, by the name of each part of its source, such as a Kafka partition.
 using Positions = std::map<std::string, int64_t>;
 
+/// The positions that belong to a table's rows.
+struct StoredPositions {
+  Positions positions;
+  /// If not empty, why the rows may no longer be those that the writer left, in which case `positions` are
+  /// merely the last that it committed.
+  std::string doubt;
+
+  bool operator==(const StoredPositions&) const = default;
+};
+
+/// For a table that no longer has any of the rows which were read up to `last`. The names stay, so that the
+/// writer notices if its source has lost its beginning.
+inline StoredPositions rewound(Positions last) {
+  for (auto& [_, position] : last) position = 0;
+  return {.positions = std::move(last)};
+}
+
 /// A step of a writer, which is stored in the commit that holds its rows.
 struct Advance {
   /// Holds no `/`.
   std::string writer;
-  /// All that `Editor::positions` gave. Nothing is committed unless the table still stores just these.
-  Positions expected;
-  /// Laid over `expected`.
+  /// What `Editor::positions` gave. Nothing is committed unless it still does.
+  StoredPositions expected;
+  /// Takes the place of all the expected positions.
   Positions reached;
 };
 
@@ -68,8 +86,8 @@ class Editor {
   /// change nothing. Throws Error(refused), naming the property, if it takes more than that.
   virtual bool change_properties(const PropertyChanges& changes) = 0;
 
-  /// Empty if the writer has never committed.
-  [[nodiscard]] virtual Positions positions(const std::string& writer) const = 0;
+  /// Empty if the writer has never committed. They go back with the rows when the table is rolled back.
+  [[nodiscard]] virtual StoredPositions positions(const std::string& writer) const = 0;
 
   /// Throws Error(refused), naming the feature or the rule, unless dredge can append.
   [[nodiscard]] virtual Columns columns() const = 0;

@@ -73,9 +73,11 @@ class Compaction {
     rewrite_ =
         table_.begin_rewrite([this](const DeleteFile& file) { return deleted_paths(context_.store, file); });
     const Tally limit{.files = rewrite_->files_in_commit(), .bytes = round_bytes()};
-    for (std::span<PartitionPlan> rest = plans; !rest.empty();) run_round(take(rest, limit));
+    if (!plans.empty()) reason_to_wait_ = rewrite_->reason_to_wait();
+    for (std::span<PartitionPlan> rest = plans; !rest.empty() && !reason_to_wait_;)
+      run_round(take(rest, limit));
     // This sweep is table-wide; with a filter, the commits above have dropped what they made idle.
-    const int64_t idle_deletes = options_.where ? 0 : rewrite_->drop_idle_deletes();
+    const int64_t idle_deletes = options_.where || reason_to_wait_ ? 0 : rewrite_->drop_idle_deletes();
     if (idle_deletes > 0) count_commit();
     conclude(matched, idle_deletes);
   }
@@ -143,9 +145,13 @@ class Compaction {
     const std::vector<bool> landed = rewrite_->commit(replacements);
     // Emptied first, so that nothing thrown below can make a committed file look like one to discard.
     outputs_.keep();
-    if (std::ranges::contains(landed, true)) count_commit();
+    if (std::ranges::contains(landed, true)) {
+      count_commit();
+    } else {
+      reason_to_wait_ = rewrite_->reason_to_wait();
+    }
     for (size_t i = 0; i < replacements.size(); ++i) {
-      record(replacements[i], landed[i]);
+      if (!reason_to_wait_) record(replacements[i], landed[i]);
       if (landed[i]) continue;
       for (const NewFile& output : replacements[i].outputs) outputs_.adopt(output.path);
     }
@@ -171,10 +177,17 @@ class Compaction {
 
   void conclude(bool matched, int64_t idle_deletes) {
     if (report_.removed.files > 0) {
-      report_.summary = fmt::format("rewrote {} as {}{}", counted(report_.removed.files, "file"),
-                                    estimating_ ? "about " : "", with_commas(report_.added.files));
+      report_.summary = fmt::format("{} {} as {}{}", options_.dry_run ? "would rewrite" : "rewrote",
+                                    counted(report_.removed.files, "file"), estimating_ ? "about " : "",
+                                    with_commas(report_.added.files));
+      if (reason_to_wait_) report_.summary += "; for now, " + *reason_to_wait_;
+    } else if (reason_to_wait_) {
+      report_.status = Status::skipped;
+      report_.summary = *reason_to_wait_;
     } else if (idle_deletes > 0) {
-      report_.summary = fmt::format("removed {} that covered no row", counted(idle_deletes, "delete file"));
+      report_.summary =
+          fmt::format("{} {} that covered no row", options_.dry_run ? "would remove" : "removed",
+                      counted(idle_deletes, "delete file"));
     } else if (!matched) {
       report_.summary = options_.where ? "no partition matches the filter" : "the table has no data files";
     } else {
@@ -198,6 +211,8 @@ class Compaction {
   CompactionPolicy policy_;
   bool estimating_ = false;
   std::unique_ptr<Rewrite> rewrite_;
+  /// Once this is set, the remaining work is left for a later run.
+  std::optional<std::string> reason_to_wait_;
   std::shared_ptr<const Partition> last_recorded_;
   /// Of this round.
   Outputs outputs_{context_, table_};

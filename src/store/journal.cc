@@ -56,10 +56,14 @@ class JournalFile {
 }  // namespace
 
 void append_durably(const std::string& path, std::string_view lines) {
+  append_durably(path, [&] { return std::string(lines); });
+}
+
+void append_durably(const std::string& path, const std::function<std::string()>& make_lines) {
   const JournalFile file(path, O_RDWR | O_APPEND | O_CREAT);
   file.lock();
   if (file.ends_within_a_line()) file.write("\n");
-  file.write(lines);
+  file.write(make_lines());
   file.flush();
   const size_t slash = path.rfind('/');
   JournalFile(slash == std::string::npos ? "." : path.substr(0, slash + 1), O_RDONLY).flush();

@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("support")
 
 from support.data import EVENTS, events  # noqa: E402
 from support.delta import DeltaTable  # noqa: E402
+from support.faults import each_fault  # noqa: E402, F401
 from support.iceberg import IcebergTable  # noqa: E402
 from support.rows import Rows  # noqa: E402
 from support.scenes import KINDS, Scene, Scenes  # noqa: E402

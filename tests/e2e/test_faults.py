@@ -1,55 +1,19 @@
 """Each call to a store or a catalog fails in turn, in each way. The short runs try a seeded sample."""
 
 import shutil
-from random import Random
 
 import pyarrow.parquet as pq
 import pytest
 
 from support.cli import CONFLICT, DAMAGE, FAILED, NO_HISTORY, NO_LEFTOVERS, OK, PARTIAL, REFUSED, UNKNOWN
 from support.data import events
-from support.faults import CHANGES, CRASHES, KILLED, WAYS, Faulty, noting
-from support.files import HOUR, plant
+from support.faults import KILLED, Faulty
+from support.files import HOUR
 from support.rows import Rows
 from support.scenes import DAYS
 from support.writes import EVENT_COLUMNS, run_create, saved, table_at
 
 NOTHING_LANDED = (FAILED, REFUSED, CONFLICT)
-
-
-@pytest.fixture
-def each_fault(full, request, record_property):
-    """Calls `check(run, calls, way)` after each fault, with the calls from the one that failed on."""
-
-    def sweep(faulty, reset, check):
-        faulty.run().expect(OK)
-        calls = faulty.calls()
-        faults = [
-            (number, way)
-            for number, call in enumerate(calls)
-            for way, names in WAYS.items()
-            if names is None or call.name in names
-        ]
-        if not full:
-            rng = Random(request.node.name)
-            at_changes = [fault for fault in faults if calls[fault[0]].name in CHANGES]
-            faults = rng.sample(faults, 4) + rng.sample(at_changes, min(len(at_changes), 4))
-        failures = []
-        for number, way in faults:
-            reset()
-            with noting(failures, f"{way} at call {number}, {calls[number]}"):
-                run = faulty.fail(number, way)
-                if way in CRASHES:
-                    run.expect(KILLED)
-                elif run.code != OK:
-                    assert run.code > 0 and run.error["message"] and run.stderr
-                rest = faulty.calls()[number:]
-                assert rest[0].name == calls[number].name
-                check(run, rest, way)
-        record_property("faults", len(faults))
-        assert not failures, f"{len(failures)} of {len(faults)} faults:\n" + "\n".join(failures[:10])
-
-    return sweep
 
 
 def check_deletes_nothing_in_doubt(scene, run, calls, way):
@@ -149,7 +113,7 @@ def test_looking_changes_nothing(scene, command, each_fault, tmp_path):
 @pytest.mark.parametrize("seconds", [-3600, 3600])
 def test_a_clock_that_is_an_hour_off_loses_nothing(scene, seconds, tmp_path):
     table = scene.table
-    pending = table.root / "pending.parquet"
+    pending = table.plant_orphan(0 * HOUR)
     pq.write_table(events(9), pending)
     Faulty(table.arguments("maintain"), tmp_path / "calls").run(DREDGE_CLOCK=str(seconds)).expect(OK)
     scene.check_retained()
@@ -160,7 +124,7 @@ def test_a_clock_that_is_an_hour_off_loses_nothing(scene, seconds, tmp_path):
 
 
 def test_a_fast_clock_does_not_age_a_running_writers_file(scene, tmp_path):
-    pending, orphan = (plant(scene.table.root / f"{age}.parquet", age * HOUR) for age in (0, 2))
+    pending, orphan = (scene.table.plant_orphan(age * HOUR) for age in (0, 2))
     arguments = scene.table.arguments("vacuum", *NO_HISTORY, "--min-orphan-age", "1h")
     Faulty(arguments, tmp_path / "calls").run(DREDGE_CLOCK="3700").expect(OK)
     assert pending.exists() and not orphan.exists()

@@ -15,6 +15,8 @@ from servers.postgres import postgres  # noqa: E402, F401
 from servers.rest import rest  # noqa: E402, F401
 from servers.s3_delta import s3_delta  # noqa: E402, F401
 from servers.spark import spark  # noqa: E402, F401
+from servers.streams import stream  # noqa: E402, F401
+from support.faults import each_fault  # noqa: E402, F401
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 

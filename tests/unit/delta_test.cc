@@ -231,7 +231,7 @@ TEST_F(DeltaTable, a_batch_is_appended_once) {
   const AppendRecord record{.advance = Advance{.writer = "stream", .reached = {{"0", 7}}}};
   EXPECT_TRUE(append->commit(batch, record));
   EXPECT_FALSE(append->commit(batch, record));
-  EXPECT_EQ(table->edit()->positions("stream"), (Positions{{"0", 7}}));
+  EXPECT_EQ(table->edit()->positions("stream").positions, (Positions{{"0", 7}}));
   EXPECT_EQ(table->state().version, "3");
   EXPECT_THAT(live_paths(), ElementsAre("a", "b", "c"));
 }

@@ -104,7 +104,7 @@ TEST_F(IcebergCommit, PositionsAreCheckedOnEachAttemptAndOutliveTheirSnapshot) {
   clock.ahead = 30 * kDay;
   table->expire({});
   EXPECT_EQ(table->state().versions, 1);
-  EXPECT_EQ(open()->edit()->positions("w"), (Positions{{"0", 5}}));
+  EXPECT_EQ(open()->edit()->positions("w").positions, (Positions{{"0", 5}}));
 }
 
 TEST_F(IcebergCommit, ARivalCompactionCostsOnlyThePartitionThatItTook) {

@@ -1,14 +1,18 @@
 """Runs the build of dredge that fails on request; tests/faults/script.h names the ways."""
 
 import os
+import shutil
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
-from support.cli import BINARY, Run, finish, started
+import pytest
+
+from support.cli import BINARY, OK, Run, finish, started
 
 FAULTY = BINARY.with_name("dredge_faulty")
 KILLED = -signal.SIGKILL
@@ -79,6 +83,54 @@ def noting(failures: list[str], subject: str) -> Iterator[None]:
         yield
     except Exception as error:
         failures.append(f"{subject}: {type(error).__name__}: {str(error)[:500]}")
+
+
+@pytest.fixture
+def each_fault(
+    full: bool, request: pytest.FixtureRequest, record_property: Callable[[str, object], None]
+) -> Callable[..., None]:
+    """Calls `check(run, calls, way)` after each fault, with the calls from the one that failed on."""
+
+    def sweep(
+        faulty: Faulty, reset: Callable[[], object], check: Callable[[Run, list[Call], str], None]
+    ) -> None:
+        faulty.run().expect(OK)
+        calls = faulty.calls()
+        faults = [
+            (number, way)
+            for number, call in enumerate(calls)
+            for way, names in WAYS.items()
+            if names is None or call.name in names
+        ]
+        if not full:
+            rng = Random(request.node.name)
+            at_changes = [fault for fault in faults if calls[fault[0]].name in CHANGES]
+            faults = rng.sample(faults, 4) + rng.sample(at_changes, min(len(at_changes), 4))
+        failures: list[str] = []
+        for number, way in faults:
+            reset()
+            with noting(failures, f"{way} at call {number}, {calls[number]}"):
+                run = faulty.fail(number, way)
+                if way in CRASHES:
+                    run.expect(KILLED)
+                elif run.code != OK:
+                    assert run.code > 0 and run.error["message"] and run.stderr
+                rest = faulty.calls()[number:]
+                assert rest[0].name == calls[number].name
+                check(run, rest, way)
+        record_property("faults", len(faults))
+        assert not failures, f"{len(failures)} of {len(faults)} faults:\n" + "\n".join(failures[:10])
+
+    return sweep
+
+
+@contextmanager
+def restored(root: Path) -> Iterator[None]:
+    """Puts a folder back as it was, so that a trial run can show which calls the real one will make."""
+    saved = shutil.copytree(root, root.with_name(root.name + "-saved"))
+    yield
+    shutil.rmtree(root)
+    saved.rename(root)
 
 
 def resume(process: subprocess.Popen[str]) -> Run:
