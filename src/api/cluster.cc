@@ -4,6 +4,7 @@
 #include "api/session.h"
 #include "base/wire.h"
 #include "ops/tasks.h"
+#include "remote/s3_settings.h"
 
 namespace dredge {
 
@@ -17,9 +18,11 @@ DREDGE_TRAVELS(Envelope, setting, task)
 
 std::vector<std::string> send_tasks(const TaskRunner& runner, const TaskSetting& setting,
                                     std::string_view phase, const std::vector<std::string>& tasks) {
+  TaskSetting portable = setting;
+  if (!setting.stays_local) portable.conf = s3::portable_settings(Settings(setting.conf, ErrorKind::usage));
   std::vector<std::string> envelopes;
   envelopes.reserve(tasks.size());
-  for (const std::string& task : tasks) envelopes.push_back(wire::encode(Envelope{setting, task}));
+  for (const std::string& task : tasks) envelopes.push_back(wire::encode(Envelope{portable, task}));
   return runner(phase, envelopes);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <ranges>
 #include <set>
 
@@ -96,22 +97,28 @@ CatalogProperties named_catalog(const Settings& conf, const std::string& name) {
                      : "a URI or one of these: " + joined(known, ", "));
 }
 
-/// Spark lays a catalog's `hadoop.` properties over its Hadoop settings. Ignoring one that names a server
-/// would send us to another.
-void apply_hadoop_overrides(CatalogProperties& properties, const Settings& conf) {
-  const std::map<std::string, std::string> for_s3{
-      {"fs.s3a.endpoint", "s3.endpoint"},           {"fs.s3a.endpoint.region", "client.region"},
-      {"fs.s3a.access.key", "s3.access-key-id"},    {"fs.s3a.secret.key", "s3.secret-access-key"},
-      {"fs.s3a.session.token", "s3.session-token"}, {"fs.s3a.path.style.access", "s3.path-style-access"}};
+/// Spark lays a catalog's `hadoop.` properties over its Hadoop settings. Those that say what a location names
+/// must hold for the whole run, as every location has one spelling in it.
+void check_hadoop_overrides(const CatalogProperties& properties, const Settings& conf) {
   const auto places = {"fs.defaultFS", "fs.s3a.bucket.", "dfs.nameservices", "dfs.ha.namenodes.",
                        "dfs.namenode.rpc-address"};
   for (const auto& [key, value] : with_prefix(properties, "hadoop.")) {
-    if (for_s3.contains(key)) properties.emplace(for_s3.at(key), value);
     const bool names_place =
         std::ranges::any_of(places, [&](const char* start) { return key.starts_with(start); });
     if (names_place && conf.text("spark.hadoop." + key) != value)
       fail(ErrorKind::usage, "dredge cannot set {0} for one catalog; give the same value as spark.hadoop.{0}",
            key);
+  }
+}
+
+/// Java's REST client takes a value of the form `env:NAME` from the environment.
+void resolve_variables(CatalogProperties& properties) {
+  constexpr std::string_view kMark = "env:";
+  for (auto& [key, value] : properties) {
+    if (!value.starts_with(kMark)) continue;
+    const char* found = std::getenv(value.substr(kMark.size()).c_str());
+    if (found == nullptr) fail(ErrorKind::usage, "its {} names an environment variable that is not set", key);
+    value = found;
   }
 }
 
@@ -139,9 +146,12 @@ void lay_over(CatalogProperties& properties, const CatalogProperties& over) {
 }
 
 CatalogProperties storage_properties(const CatalogProperties& properties) {
+  constexpr auto kStarts =
+      std::to_array<std::string_view>({"s3.", "client.", "http-client.", "hadoop.", "hdfs."});
   CatalogProperties result = properties;
-  std::erase_if(result, [](const auto& entry) {
-    return !entry.first.starts_with("s3.") && !entry.first.starts_with("client.");
+  std::erase_if(result, [&](const auto& entry) {
+    return std::ranges::none_of(kStarts,
+                                [&](std::string_view start) { return entry.first.starts_with(start); });
   });
   return result;
 }
@@ -158,8 +168,9 @@ CatalogDefinition define_catalog(const Context& context, const std::string& cata
   std::erase_if(properties, [](const auto& entry) { return entry.second.empty(); });
 
   return about(is_uri ? "--catalog" : "the catalog '" + catalog + "'", [&] {
-    apply_hadoop_overrides(properties, context.conf);
+    check_hadoop_overrides(properties, context.conf);
     const CatalogKind kind = kind_of(properties);
+    if (kind == CatalogKind::rest) resolve_variables(properties);
     const char* needed = kind == CatalogKind::hadoop ? "warehouse" : "uri";
     if (kind != CatalogKind::hive && !properties.contains(needed))
       fail(ErrorKind::usage, "it has no {}; set one", needed);

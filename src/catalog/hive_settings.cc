@@ -1,10 +1,9 @@
 #include "catalog/hive_settings.h"
 
-#include <array>
-#include <cstdlib>
-
 #include "base/text.h"
+#include "catalog/definition.h"
 #include "remote/hadoop_config.h"
+#include "remote/security_settings.h"
 
 namespace dredge::hive {
 namespace {
@@ -13,50 +12,23 @@ using namespace std::chrono_literals;
 
 constexpr int64_t kLongestParameter = 32672;
 
-/// A setting that must be unset or have its `usual` value.
-struct Unsupported {
-  const char* key;
-  std::string_view usual;
-  std::string_view feature;
-};
-
-constexpr std::array<Unsupported, 8> kUnsupported{{
-    {"hive.metastore.sasl.enabled", "false", "SASL (Kerberos)"},
-    {"hive.kerberos-authentication", "false", "SASL (Kerberos)"},
-    {"hive.metastore.client.auth.mode", "nosasl", "authentication"},
-    {"hive.metastore.use.SSL", "false", "TLS"},
-    {"hive.metastore.thrift.compact.protocol.enabled", "false", "Thrift's compact protocol"},
-    {"hive.metastore.client.transport.mode", "binary", "Thrift over HTTP"},
-    {"hive.metastore.service.discovery.mode", "", "discovery through ZooKeeper"},
-    {"hive.metastore.catalog.default", "hive", "a metastore catalog other than 'hive'"},
-}};
-
 Settings merged(const Settings& conf, const CatalogProperties& properties) {
-  constexpr std::string_view kHadoop = "hadoop.";
-  const Settings site = read_hadoop_config(conf);
-  std::map<std::string, std::string> values = site.all();
-  for (const auto& [key, value] : site.all()) {
-    // Hive 3 gave each of these a second name, which wins.
-    if (key.starts_with("metastore."))
-      values[key == "metastore.thrift.uris" ? "hive.metastore.uris" : "hive." + key] = value;
-  }
+  std::map<std::string, std::string> values;
+  const auto lay_over_values = [&](const std::map<std::string, std::string>& over) {
+    for (const auto& [key, value] : over) values[key] = value;
+    for (const auto& [key, value] : over) {
+      // Hive 3 gave each of these a second name, which wins.
+      if (key.starts_with("metastore."))
+        values[key == "metastore.thrift.uris" ? "hive.metastore.uris" : "hive." + key] = value;
+    }
+  };
+  lay_over_values(read_hadoop_config(conf).all());
   for (const auto& [key, value] : conf.all()) {
     if (key.starts_with("iceberg.") || key.starts_with("hive.")) values[key] = value;
   }
-  for (const auto& [key, value] : properties)
-    values[key.substr(key.starts_with(kHadoop) ? kHadoop.size() : 0)] = value;
+  lay_over_values(with_prefix(properties, "hadoop."));
+  lay_over_values(properties);
   return {std::move(values), ErrorKind::usage};
-}
-
-void check_supported(const Settings& settings) {
-  for (const auto& [key, usual, feature] : kUnsupported) {
-    const std::string value = settings.text(key).value_or("");
-    if (value.empty() || equals_ignoring_case(value, usual)) continue;
-    refuse(
-        "{} is {}, and dredge does not support {}; use a metastore without it, or maintain its tables from "
-        "Spark or Flink",
-        key, value, feature);
-  }
 }
 
 Server parse_server(std::string_view uri) {
@@ -102,15 +74,15 @@ Duration parse_timeout(const std::string& text) {
 std::string user_in(const Settings& settings) {
   // PyIceberg's `user:group`.
   if (const auto ugi = settings.text("ugi")) return ugi->substr(0, ugi->find(':'));
-  const char* named = std::getenv("HADOOP_USER_NAME");
-  return named != nullptr && *named != '\0' ? named : login_name();
+  const std::string on_behalf_of = hadoop_proxy_user();
+  return on_behalf_of.empty() ? hadoop_user() : on_behalf_of;
 }
 
 }  // namespace
 
 HiveSettings read_settings(const Settings& conf, const CatalogProperties& properties) {
   const Settings all = merged(conf, properties);
-  check_supported(all);
+  refuse_unsupported(Service::hive, all);
   return {
       .servers = servers_in(all),
       .framed = all.flag("hive.metastore.thrift.framed.transport.enabled").value_or(false),

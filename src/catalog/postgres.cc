@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/sql_connection.h"
+#include "remote/security_settings.h"
 
 namespace dredge {
 namespace {
@@ -47,6 +48,31 @@ Keywords keywords_around(std::string_view rest, const std::string& place) {
     const size_t equals = pair.find('=');
     if (equals != std::string_view::npos)
       keywords[std::string(pair.substr(0, equals))] = percent_decode(pair.substr(equals + 1));
+    if (pair == "ssl") keywords["ssl"] = "true";
+  }
+  return keywords;
+}
+
+/// Gives the settings about TLS and logging in libpq's names. The JDBC driver spells them in camel case, and
+/// variables and YAML files change their case and their underscores.
+Keywords with_libpq_names(const Keywords& given) {
+  static const Keywords renamed{{"channelbinding", "channel_binding"},
+                                {"requireauth", "require_auth"},
+                                {"kerberosservername", "krbsrvname"},
+                                {"sslminprotocolversion", "ssl_min_protocol_version"},
+                                {"sslmaxprotocolversion", "ssl_max_protocol_version"}};
+  Keywords keywords;
+  for (const auto& [key, value] : given) {
+    std::string name = lower(key);
+    std::erase_if(name, [](char c) { return c == '_' || c == '-'; });
+    if (renamed.contains(name)) {
+      keywords[renamed.at(name)] = value;
+    } else if (name == "sslmode" || name == "gssencmode") {
+      // The driver's `allow` never asks for GSSAPI encryption, and libpq has no such word.
+      keywords[name] = name == "gssencmode" && lower(value) == "allow" ? "disable" : lower(value);
+    } else {
+      keywords[name.starts_with("ssl") && is_libpq_keyword(name) ? name : key] = value;
+    }
   }
   return keywords;
 }
@@ -60,14 +86,19 @@ Address parse_address(const std::string& uri, const Keywords& settings) {
     fail(ErrorKind::usage,
          "the catalog's URI has '=' before any '?'; write "
          "postgresql://host:port/database?key=value&key=value");
-  Address address{.uri = "postgresql://" + place,
-                  .keywords = keywords_around(std::string_view(uri).substr(slashes + 3), place)};
+  Address address{
+      .uri = "postgresql://" + place,
+      .keywords = with_libpq_names(keywords_around(std::string_view(uri).substr(slashes + 3), place))};
   Keywords& keywords = address.keywords;
-  for (const auto& [key, value] : settings) keywords[key] = value;
+  for (const auto& [key, value] : with_libpq_names(settings)) keywords[key] = value;
+  refuse_unsupported(Service::postgres, Settings(keywords, ErrorKind::usage));
 
   // The JDBC driver's own names. Its others tune the driver, or are the Java catalog's.
-  if (keywords.contains("ssl") && lower(keywords.at("ssl")) != "false")
-    keywords.emplace("sslmode", "verify-full");
+  if (keywords.contains("ssl") && lower(keywords.at("ssl")) != "false") {
+    const bool verifies =
+        !keywords.contains("sslfactory") || !keywords.at("sslfactory").ends_with("NonValidatingFactory");
+    keywords.emplace("sslmode", verifies ? "verify-full" : "require");
+  }
   if (keywords.contains("currentSchema")) address.search_path = keywords.at("currentSchema");
   std::erase_if(keywords, [&](const auto& entry) {
     return !is_libpq_keyword(entry.first) &&

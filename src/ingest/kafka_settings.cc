@@ -34,6 +34,34 @@ constexpr auto kDefaults = std::to_array<Pair>({
     {"queued.max.messages.kbytes", "16384"},
 });
 
+/// The starts of the settings that only make sense with SASL or with TLS, and the word for that in the
+/// protocol.
+constexpr auto kNeedsProtocol = std::to_array<Pair>({
+    {"sasl.username", "sasl"},
+    {"sasl.password", "sasl"},
+    {"sasl.mechanism", "sasl"},
+    {"sasl.kerberos.keytab", "sasl"},
+    {"sasl.oauthbearer.", "sasl"},
+    {"ssl.ca.", "ssl"},
+    {"ssl.certificate.", "ssl"},
+    {"ssl.crl.", "ssl"},
+    {"ssl.key", "ssl"},
+});
+
+/// librdkafka would only log a warning, and connect in the clear or without logging in.
+void check_protocol(const Config& config) {
+  const auto given = config.find("security.protocol");
+  const std::string protocol = given == config.end() ? "plaintext" : lower(given->second);
+  for (const auto& [key, value] : config) {
+    const bool is_default = value.empty() || value == "GSSAPI" || value == "default";
+    for (const auto& [start, word] : kNeedsProtocol) {
+      if (is_default || !key.starts_with(start) || protocol.contains(word)) continue;
+      refuse("the Kafka setting {} would be ignored; set security.protocol to {}", printable(key),
+             word == "ssl" ? "SSL or SASL_SSL" : "SASL_SSL or SASL_PLAINTEXT");
+    }
+  }
+}
+
 }  // namespace
 
 Config consumer_config(const IngestOptions& ingest, const Settings& conf) {
@@ -54,6 +82,9 @@ Config consumer_config(const IngestOptions& ingest, const Settings& conf) {
     }
     config[std::string(key)] = value;
   }
+  check_protocol(config);
+  // This keeps SSL_CERT_FILE from being trusted beside the authority that was given.
+  if (config.contains("ssl.ca.pem")) config.try_emplace("ssl.ca.location", "probe");
   for (const auto& [key, value] : kDefaults) config.try_emplace(std::string(key), value);
   return config;
 }

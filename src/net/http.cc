@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <exception>
+#include <filesystem>
 #include <memory>
 
 #include "base/error.h"
@@ -80,11 +82,37 @@ const char* system_certificates() {
   return nullptr;
 }
 
+void set_transport(CURL* handle, const Transport& transport) {
+  const char* file = std::getenv("SSL_CERT_FILE");
+  const char* folder = std::getenv("SSL_CERT_DIR");
+  if (file == nullptr) file = system_certificates();
+  if (!transport.authorities.empty()) {
+    std::error_code unreadable;
+    const bool is_folder = std::filesystem::is_directory(transport.authorities, unreadable);
+    file = is_folder ? nullptr : transport.authorities.c_str();
+    folder = is_folder ? transport.authorities.c_str() : nullptr;
+  }
+  if (file != nullptr || folder != nullptr) {
+    curl_easy_setopt(handle, CURLOPT_CAINFO, file);
+    curl_easy_setopt(handle, CURLOPT_CAPATH, folder);
+    curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, file);
+    curl_easy_setopt(handle, CURLOPT_PROXY_CAPATH, folder);
+  }
+  if (!transport.client_certificate.empty())
+    curl_easy_setopt(handle, CURLOPT_SSLCERT, transport.client_certificate.c_str());
+  if (!transport.client_key.empty()) curl_easy_setopt(handle, CURLOPT_SSLKEY, transport.client_key.c_str());
+  if (transport.proxy.empty()) return;
+  curl_easy_setopt(handle, CURLOPT_PROXY, transport.proxy.c_str());
+  // The environment's exceptions belong to the environment's proxy.
+  curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+}
+
 void prepare(CURL* handle, const HeaderList& headers, Upload& upload, std::string& body) {
   const Request& request = upload.request;
   curl_easy_reset(handle);
   curl_easy_setopt(handle, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(handle, CURLOPT_DEFAULT_PROTOCOL, "https");
   curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
   curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
@@ -96,10 +124,7 @@ void prepare(CURL* handle, const HeaderList& headers, Upload& upload, std::strin
   curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
   curl_easy_setopt(handle, CURLOPT_WRITEDATA, &body);
-  const char* bundle = request.kind.starts_with("s3.") ? std::getenv("AWS_CA_BUNDLE") : nullptr;
-  if (bundle == nullptr) bundle = std::getenv("SSL_CERT_FILE");
-  if (bundle == nullptr) bundle = system_certificates();
-  if (bundle != nullptr) curl_easy_setopt(handle, CURLOPT_CAINFO, bundle);
+  set_transport(handle, request.transport);
   if (request.read_body) {
     curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
     curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, kUploadBuffer);
@@ -129,7 +154,8 @@ void note_failure(CURL* handle, CURLcode code, const Request& request, Response&
   curl_easy_getinfo(handle, CURLINFO_REQUEST_SIZE, &sent_bytes);
   const bool never_connected = code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
                                code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CONNECT_ERROR ||
-                               code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL;
+                               code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL ||
+                               code == CURLE_SSL_CACERT_BADFILE || code == CURLE_SSL_CERTPROBLEM;
   response.sent = !never_connected || sent_bytes > 0;
   const std::string url = without_secrets(request.url);
   const std::string server = url.substr(0, url.find('/', url.find("//") + 2));
@@ -209,6 +235,15 @@ bool proves_refusal(int status) {
   static constexpr std::array kRefusals{301, 302, 307, 308, 400, 401, 403, 404, 405, 406, 407,
                                         409, 410, 411, 412, 413, 414, 415, 419, 422, 429, 431};
   return std::ranges::contains(kRefusals, status);
+}
+
+std::string proxy_url(std::string_view scheme, std::string_view host, std::string_view port,
+                      std::string_view user, std::string_view password) {
+  const std::string login =
+      user.empty() ? "" : fmt::format("{}:{}@", percent_encode(user), percent_encode(password));
+  // Without a port, libcurl would take that of SOCKS.
+  const std::string_view usual_port = scheme == "https" ? "443" : "80";
+  return fmt::format("{}://{}{}:{}", scheme, login, host, port.empty() ? usual_port : port);
 }
 
 std::string without_secrets(std::string_view url) {

@@ -15,6 +15,17 @@
 
 namespace dredge::net {
 
+/// How a server is reached and checked. An empty part leaves the choice to the environment.
+struct Transport {
+  /// A file or a folder with the certificates of the authorities to trust.
+  std::string authorities;
+  /// Files in PEM. The key may be in the certificate's file.
+  std::string client_certificate;
+  std::string client_key;
+  /// A URL, which may hold a user and a password.
+  std::string proxy;
+};
+
 struct Request {
   /// What the report counts it as, such as `s3.get`.
   std::string kind;
@@ -28,6 +39,7 @@ struct Request {
   /// In place of `body`, for one too large to hold: fills a buffer with the bytes at an offset, or throws.
   std::function<void(int64_t, std::span<char>)> read_body;
   int64_t body_size = 0;
+  Transport transport;
 };
 
 struct Response {
@@ -96,6 +108,10 @@ class Client {
 
 /// Whether a request with this status certainly did nothing. A gateway may invent any other, such as 499.
 bool proves_refusal(int status);
+
+/// Builds a proxy's URL from the parts that Java's settings give. Any but the host may be empty.
+std::string proxy_url(std::string_view scheme, std::string_view host, std::string_view port,
+                      std::string_view user, std::string_view password);
 
 /// The URL without its user, password and query, for messages and reports.
 std::string without_secrets(std::string_view url);

@@ -1,14 +1,10 @@
 #include "remote/aws_profile.h"
 
-#include <aws/auth/credentials.h>
 #include <aws/common/string.h>
-#include <aws/io/channel_bootstrap.h>
-#include <aws/io/event_loop.h>
-#include <aws/io/host_resolver.h>
 #include <aws/sdkutils/aws_profile.h>
 #include <unistd.h>
 
-#include <future>
+#include <cstdlib>
 
 #include "base/settings.h"
 #include "base/text.h"
@@ -32,7 +28,6 @@ String owned(aws_string* text) { return {text, aws_string_destroy}; }
 String string_of(const std::string& text) {
   return owned(aws_string_new_from_c_str(allocator(), text.c_str()));
 }
-std::string text_at(aws_byte_cursor text) { return {text.ptr, text.ptr + text.len}; }
 
 /// A file that cannot be opened counts as absent, as it does for AWS's own tools.
 Profiles read_profiles(const String& path, aws_profile_source_type type) {
@@ -70,54 +65,6 @@ std::optional<std::string> value_in(const aws_profile* section, const std::strin
   return aws_string_c_str(value);
 }
 
-/// The one idle thread on which the library calls servers. It stays, since ending it cannot be awaited
-/// without also awaiting the threads of the library's other users in this process.
-aws_client_bootstrap* network() {
-  static aws_client_bootstrap* const instance = [] {
-    aws_auth_library_init(allocator());
-    const aws_event_loop_group_options one_thread{.loop_count = 1};
-    aws_event_loop_group* loop = aws_event_loop_group_new(allocator(), &one_thread);
-    if (loop == nullptr) fail(ErrorKind::failed, "cannot start a thread to look for AWS credentials");
-    const aws_host_resolver_default_options hosts{.max_entries = 8, .el_group = loop};
-    const aws_client_bootstrap_options options{
-        .event_loop_group = loop, .host_resolver = aws_host_resolver_new_default(allocator(), &hosts)};
-    return aws_client_bootstrap_new(allocator(), &options);
-  }();
-  return instance;
-}
-
-using Answer = std::promise<std::optional<Credentials>>;
-
-void take_credentials(aws_credentials* found, int /*error*/, void* asker) noexcept {
-  // Once it is answered, the asker may be gone.
-  Answer answer = std::move(*static_cast<Answer*>(asker));
-  if (found == nullptr) return answer.set_value(std::nullopt);
-  Credentials credentials{.key = text_at(aws_credentials_get_access_key_id(found)),
-                          .secret = text_at(aws_credentials_get_secret_access_key(found)),
-                          .token = text_at(aws_credentials_get_session_token(found))};
-  const uint64_t seconds = aws_credentials_get_expiration_timepoint_seconds(found);
-  if (seconds < INT64_MAX / 1000) credentials.expires = from_millis(static_cast<int64_t>(seconds) * 1000);
-  answer.set_value(std::move(credentials));
-}
-
-std::optional<Credentials> ask_chain(const std::string& profile, aws_profile_collection* profiles) {
-  static constexpr proxy_env_var_settings kUsualProxy{.env_var_type = AWS_HPEV_ENABLE};
-  const aws_credentials_provider_chain_default_options options{
-      .bootstrap = network(),
-      .profile_collection_cached = profiles,
-      .profile_name_override = aws_byte_cursor_from_c_str(profile.c_str()),
-      .skip_environment_credentials_provider = true,
-      .proxy_ev_settings = &kUsualProxy};
-  const std::unique_ptr<aws_credentials_provider, decltype(&aws_credentials_provider_release)> chain(
-      aws_credentials_provider_new_chain_default(allocator(), &options), aws_credentials_provider_release);
-  Answer answer;
-  auto result = answer.get_future();
-  if (!chain || aws_credentials_provider_get_credentials(chain.get(), take_credentials, &answer) != 0) {
-    return std::nullopt;
-  }
-  return result.get();
-}
-
 }  // namespace
 
 std::optional<std::string> variable(const std::string& name) {
@@ -127,15 +74,25 @@ std::optional<std::string> variable(const std::string& name) {
 }
 
 Profile::Profile(const std::optional<std::string>& name)
-    : chosen_(name),
-      name_(either(name, variable("AWS_PROFILE")).value_or("default")),
+    : name_(
+          either(name, either(variable("AWS_PROFILE"), variable("AWS_DEFAULT_PROFILE"))).value_or("default")),
+      is_named_(name || name_ != "default"),
       profiles_(read_both_files()) {
-  // The chain would go on to the machine's own role, which is not who was asked for.
-  if (name_ != "default" &&
-      aws_profile_collection_get_profile(profiles_.get(), string_of(name_).get()) == nullptr) {
-    fail(ErrorKind::usage, "AWS's config and credentials files have no profile '{}'; add it, or correct {}",
-         name_, chosen_ ? "the catalog's s3.profile-name" : "AWS_PROFILE");
-  }
+  if (is_named_) require_present(name ? "the setting that names it" : "AWS_PROFILE");
+}
+
+Profile Profile::other(const std::string& name) const {
+  Profile profile = *this;
+  profile.name_ = name;
+  profile.is_named_ = true;
+  profile.require_present("source_profile");
+  return profile;
+}
+
+void Profile::require_present(std::string_view named_by) const {
+  if (aws_profile_collection_get_profile(profiles_.get(), string_of(name_).get()) != nullptr) return;
+  fail(ErrorKind::usage, "AWS's config and credentials files have no profile '{}'; add it, or correct {}",
+       name_, named_by);
 }
 
 std::optional<std::string> Profile::setting(const std::string& key, const std::string& below) const {
@@ -147,6 +104,9 @@ std::optional<std::string> Profile::region() const {
 }
 
 std::optional<std::string> Profile::endpoint(const std::string& service) const {
+  const auto ignored =
+      either(variable("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"), setting("ignore_configured_endpoint_urls"));
+  if (equals_ignoring_case(ignored.value_or(""), "true")) return std::nullopt;
   const auto own = variable(service == "s3" ? "AWS_ENDPOINT_URL_S3" : "AWS_ENDPOINT_URL_STS");
   const aws_profile* services = aws_profile_collection_get_section(
       profiles_.get(), AWS_PROFILE_SECTION_TYPE_SERVICES, string_of(setting("services").value_or("")).get());
@@ -157,24 +117,6 @@ std::optional<std::string> Profile::endpoint(const std::string& service) const {
 std::optional<bool> Profile::path_style() const {
   const std::string style = setting("s3", "addressing_style").value_or("auto");
   return style == "auto" ? std::nullopt : std::optional(style == "path");
-}
-
-Credentials Profile::credentials() const {
-  // The chain's first link, which needs neither its thread nor its certificates.
-  const auto key = variable("AWS_ACCESS_KEY_ID");
-  const auto secret = variable("AWS_SECRET_ACCESS_KEY");
-  if (!chosen_ && key.has_value() != secret.has_value()) {
-    fail(ErrorKind::usage,
-         "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set; set both, or neither");
-  }
-  if (!chosen_ && key) {
-    return {.key = *key, .secret = *secret, .token = variable("AWS_SESSION_TOKEN").value_or("")};
-  }
-  if (auto found = ask_chain(name_, profiles_.get())) return std::move(*found);
-  fail(ErrorKind::failed,
-       "no AWS credentials came from the environment, the profile '{}', a web identity, the container or the "
-       "instance; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
-       name_);
 }
 
 }  // namespace dredge::aws

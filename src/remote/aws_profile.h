@@ -3,8 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
-
-#include "remote/aws_signature.h"
+#include <string_view>
 
 struct aws_profile_collection;
 
@@ -19,21 +18,27 @@ class Profile {
   /// Reads the files. Without a name it is the one in `AWS_PROFILE`, or else `default`.
   explicit Profile(const std::optional<std::string>& name);
 
-  /// The name that was given. It beats keys in the environment.
-  [[nodiscard]] const std::optional<std::string>& chosen() const { return chosen_; }
+  /// Another profile of the same files.
+  [[nodiscard]] Profile other(const std::string& name) const;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Whether somebody asked for this profile, so that no other identity may stand in for it.
+  [[nodiscard]] bool is_named() const { return is_named_; }
+  /// A line of the profile, or with `below` one of the lines that are indented under it.
+  [[nodiscard]] std::optional<std::string> setting(const std::string& key,
+                                                   const std::string& below = "") const;
   [[nodiscard]] std::optional<std::string> region() const;
   /// For `s3` or `sts`.
   [[nodiscard]] std::optional<std::string> endpoint(const std::string& service) const;
   [[nodiscard]] std::optional<bool> path_style() const;
-  /// Asks the standard chain, which may run a program or call a server.
-  [[nodiscard]] Credentials credentials() const;
+  /// All profiles, for AWS's library.
+  [[nodiscard]] aws_profile_collection* collection() const { return profiles_.get(); }
 
  private:
-  [[nodiscard]] std::optional<std::string> setting(const std::string& key,
-                                                   const std::string& below = "") const;
+  void require_present(std::string_view named_by) const;
 
-  std::optional<std::string> chosen_;
   std::string name_;
+  bool is_named_;
   std::shared_ptr<aws_profile_collection> profiles_;
 };
 

@@ -81,12 +81,23 @@ void sign(net::Request& request, const Credentials& credentials, std::string_vie
                                    credentials.key, scope, names, to_hex(hmac(key, text))));
 }
 
-std::string md5_in_base64(std::string_view bytes) {
-  std::string sum = digest(EVP_md5(), bytes);
-  std::string text(2 * sum.size(), '\0');
-  text.resize(EVP_EncodeBlock(bytes_of(text), bytes_of(sum), std::ssize(sum)));
+std::string query_string(const std::map<std::string, std::string>& fields) {
+  std::string text;
+  for (const auto& [name, value] : fields) {
+    text += fmt::format("{}{}={}", text.empty() ? "" : "&", percent_encode(name, "~"),
+                        percent_encode(value, "~"));
+  }
   return text;
 }
+
+std::string to_base64(std::string_view bytes) {
+  // Four characters for three bytes, and a final null.
+  std::string text((((bytes.size() + 2) / 3) * 4) + 1, '\0');
+  text.resize(EVP_EncodeBlock(bytes_of(text), bytes_of(bytes), std::ssize(bytes)));
+  return text;
+}
+
+std::string md5_in_base64(std::string_view bytes) { return to_base64(digest(EVP_md5(), bytes)); }
 
 std::optional<std::string> from_base64(std::string_view text) {
   std::string bytes(text.size(), '\0');

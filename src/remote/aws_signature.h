@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,10 @@ struct Credentials {
 void sign(net::Request& request, const Credentials& credentials, std::string_view region,
           std::string_view service);
 
+/// In the form and the order that a signature needs.
+std::string query_string(const std::map<std::string, std::string>& fields);
+
+std::string to_base64(std::string_view bytes);
 std::string md5_in_base64(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);
 

@@ -33,7 +33,32 @@ std::optional<std::string> environment(std::string_view name) {
 bool is_present(const std::string& path) { return LocalStore().stat(path).has_value(); }
 
 std::string current_name(std::string_view name) {
-  return std::string(name == "fs.default.name" ? "fs.defaultFS" : name);
+  static const std::map<std::string_view, std::string_view> renamed{
+      {"fs.default.name", "fs.defaultFS"},
+      {"dfs.https.need.client.auth", "dfs.client.https.need-auth"},
+      {"fs.s3a.server-side-encryption-algorithm", "fs.s3a.encryption.algorithm"},
+      {"fs.s3a.server-side-encryption.key", "fs.s3a.encryption.key"},
+      {"fs.s3a.server-side-encryption-key", "fs.s3a.encryption.key"}};
+  const auto found = renamed.find(name);
+  return std::string(found == renamed.end() ? name : found->second);
+}
+
+/// Those whose keys start with `prefix`, without it.
+Values values_below(const Values& values, std::string_view prefix) {
+  Values below;
+  for (const auto& [key, value] : values) {
+    if (key.starts_with(prefix)) below[key.substr(prefix.size())] = value;
+  }
+  return below;
+}
+
+/// The operating system's name for the user of this process; empty if it has none.
+std::string login_name() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> strings{};
+  ::getpwuid_r(::geteuid(), &entry, strings.data(), strings.size(), &found);
+  return found != nullptr ? found->pw_name : environment("USER").value_or("");
 }
 
 std::string_view local_name(pugi::xml_node element) {
@@ -169,9 +194,13 @@ Values read_site_files() {
     if (folder != folders.end()) reader.read(join(*folder, name));
   };
   const Folders hadoop = hadoop_folders();
+  read_first(hadoop, "ssl-client.xml");
   read_first(hadoop, "core-site.xml");
   read_first(hadoop, "hdfs-site.xml");
   read_first(hive_folders(hadoop), "hive-site.xml");
+  Folders metastore = named_folders("METASTORE_CONF_DIR");
+  metastore.append_range(hive_folders(hadoop));
+  read_first(metastore, "metastore-site.xml");
   return reader.take();
 }
 
@@ -215,31 +244,58 @@ std::string expanded(const Values& values, const std::string& raw) {
   return text;
 }
 
+/// The run's own settings for Hadoop and Hive.
+Values hadoop_settings_in(const Settings& conf) {
+  constexpr auto kBare =
+      std::to_array<std::string_view>({"fs.", "dfs.", "hive.", "metastore.", "hadoop.security.",
+                                       "hadoop.rpc.", "hadoop.ssl.", "ssl.client."});
+  Values values;
+  lay_over_hadoop(values, values_below(conf.all(), "spark.hadoop."));
+  for (const auto& [key, value] : values_below(conf.all(), "spark.hive.")) values["hive." + key] = value;
+  Values bare = conf.all();
+  std::erase_if(bare, [&](const auto& entry) {
+    return std::ranges::none_of(kBare,
+                                [&](std::string_view start) { return entry.first.starts_with(start); });
+  });
+  lay_over_hadoop(values, bare);
+  return values;
+}
+
 }  // namespace
 
-std::string login_name() {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 16384> strings{};
-  ::getpwuid_r(::geteuid(), &entry, strings.data(), strings.size(), &found);
-  return found != nullptr ? found->pw_name : environment("USER").value_or("");
+void lay_over_hadoop(Values& values, const Values& over) {
+  for (const auto& [key, value] : over) {
+    const std::string name = current_name(key);
+    if (name == key || !over.contains(name)) values[name] = value;
+  }
 }
 
 Settings read_hadoop_config(const Settings& conf) {
-  constexpr std::string_view kSpark = "spark.hadoop.";
   Values raw = read_site_files();
   // `final` binds later files alone. Spark's settings override it, and so do these.
-  for (const auto& [key, value] : conf.all()) {
-    if (key.starts_with(kSpark)) raw[current_name(key.substr(kSpark.size()))] = value;
-  }
-  for (const auto& [key, value] : conf.all()) {
-    if (key.starts_with("fs.") || key.starts_with("dfs.") || key.starts_with("hive.")) {
-      raw[current_name(key)] = value;
-    }
-  }
+  lay_over_hadoop(raw, hadoop_settings_in(conf));
   Values values;
   for (const auto& [key, value] : raw) values.emplace(key, expanded(raw, value));
   return {std::move(values), ErrorKind::usage};
 }
+
+Settings with_catalogs_own(const Settings& hadoop, const Values& properties) {
+  const Values own = values_below(properties, "hadoop.");
+  Values values = hadoop.all();
+  // A session token belongs to its own key.
+  if (own.contains("fs.s3a.access.key")) values.erase("fs.s3a.session.token");
+  lay_over_hadoop(values, own);
+  for (auto& [key, value] : values) {
+    if (own.contains(key)) value = expanded(values, value);
+  }
+  return {std::move(values), ErrorKind::usage};
+}
+
+std::string hadoop_user() {
+  const std::string named = environment("HADOOP_USER_NAME").value_or("");
+  return named.empty() ? login_name() : named;
+}
+
+std::string hadoop_proxy_user() { return environment("HADOOP_PROXY_USER").value_or(""); }
 
 }  // namespace dredge

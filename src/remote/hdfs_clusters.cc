@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "remote/hdfs_security.h"
 #include "store/location.h"
 
 namespace dredge::hdfs {
@@ -92,7 +93,7 @@ Url parse_url(std::string_view location) {
 
 }  // namespace
 
-Clusters::Clusters(const Settings& hadoop) : hadoop_(hadoop) {
+Clusters::Clusters(const Settings& hadoop) : hadoop_(hadoop), prefers_tls_(Security(hadoop).prefers_tls()) {
   for (const std::string& id : names_in(hadoop, "dfs.nameservices")) add_nameservice(id);
 
   const Url url = parse_url(hadoop.text("fs.defaultFS").value_or(""));
@@ -105,13 +106,6 @@ Clusters::Clusters(const Settings& hadoop) : hadoop_(hadoop) {
   if (is_hdfs || (url.scheme.ends_with("webhdfs") && !url.authority.empty())) {
     default_ = &find_or_add(url.scheme, url.authority);
   }
-  if (equals_ignoring_case(hadoop.text("hadoop.security.authentication").value_or(""), "kerberos")) {
-    for (Cluster& cluster : clusters_) {
-      cluster.obstacle = Error(ErrorKind::refused,
-                               "the cluster is secured with Kerberos (hadoop.security.authentication), which "
-                               "dredge does not support; maintain its tables with Spark or Flink");
-    }
-  }
   if (default_ == nullptr) {
     default_ = &add_unreachable("hdfs://",
                                 "the URL names no cluster, and fs.defaultFS names no HDFS; write "
@@ -122,7 +116,7 @@ Clusters::Clusters(const Settings& hadoop) : hadoop_(hadoop) {
 Cluster& Clusters::add(const std::string& name) {
   Cluster& cluster = clusters_.emplace_back();
   cluster.name = name;
-  cluster.uses_tls = equals_ignoring_case(hadoop_.text("dfs.http.policy").value_or(""), "HTTPS_ONLY");
+  cluster.uses_tls = prefers_tls_;
   return cluster;
 }
 

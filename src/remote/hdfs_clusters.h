@@ -70,6 +70,7 @@ class Clusters {
   Cluster& add_unreachable(const std::string& name, std::string_view why);
 
   const Settings& hadoop_;
+  bool prefers_tls_;
   std::mutex mutex_;
   std::deque<Cluster> clusters_;
   /// By `scheme://host:port` in lower case.

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <deque>
 #include <mutex>
 
 #include "remote/hadoop_config.h"
 #include "remote/stores.h"
 #include "remote/webhdfs_files.h"
+#include "store/location.h"
 #include "store/spill_file.h"
 
 namespace dredge::hdfs {
@@ -150,6 +152,25 @@ class HdfsStore final : public Store {
     return clock.now();
   }
 
+  /// A catalog's settings apply to all of HDFS, as one table cannot have clusters or a user of its own.
+  void grant(const std::string& prefix, const StorageProperties& properties) override {
+    if (!prefix.empty() && !scheme_of(prefix).ends_with("hdfs")) return;
+    auto wanted = properties(false);
+    std::erase_if(wanted, [](const auto& entry) {
+      return !entry.first.starts_with("hadoop.") && !entry.first.starts_with("hdfs.");
+    });
+    const std::scoped_lock lock(mutex_);
+    if (prefix.empty() && wanted != granted_) {
+      granted_ = wanted;
+      setup_ = nullptr;
+    }
+    for (const auto& entry : wanted) {
+      if (std::ranges::contains(granted_, entry)) continue;
+      refuse("{}: the server sets {} for this table; give the same value as a property of the catalog",
+             prefix, entry.first);
+    }
+  }
+
   std::optional<std::string> canonical(const std::string& location) override {
     return at(location).location();
   }
@@ -171,8 +192,8 @@ class HdfsStore final : public Store {
 
  private:
   struct Setup {
-    Setup(net::Client& client, const Settings& conf)
-        : hadoop(read_hadoop_config(conf)), clusters(hadoop), files(client, hadoop) {}
+    Setup(net::Client& client, Settings settings)
+        : hadoop(std::move(settings)), clusters(hadoop), files(client, hadoop) {}
 
     Settings hadoop;
     Clusters clusters;
@@ -181,7 +202,11 @@ class HdfsStore final : public Store {
 
   Setup& setup() {
     const std::scoped_lock lock(mutex_);
-    if (!setup_) setup_ = std::make_unique<Setup>(client_, conf_);
+    if (setup_ == nullptr) {
+      auto values = with_catalogs_own(read_hadoop_config(conf_), granted_).all();
+      values.insert_range(granted_);
+      setup_ = &setups_.emplace_back(client_, Settings(std::move(values), ErrorKind::usage));
+    }
     return *setup_;
   }
 
@@ -191,7 +216,10 @@ class HdfsStore final : public Store {
   net::Client& client_;
   Settings conf_;
   std::mutex mutex_;
-  std::unique_ptr<Setup> setup_;
+  std::map<std::string, std::string> granted_;
+  /// Open files refer to the one that they were opened with.
+  std::deque<Setup> setups_;
+  Setup* setup_ = nullptr;
 };
 
 }  // namespace

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "base/calendar.h"
-#include "base/text.h"
 #include "remote/hadoop_config.h"
+#include "remote/s3_identity.h"
 
 namespace dredge::s3 {
 namespace {
@@ -14,47 +13,22 @@ constexpr Duration kBetweenRenewals = std::chrono::seconds{1};
 /// For a new region, then for new credentials.
 constexpr int kMostAdaptations = 2;
 
-/// In the form and the order that a signature needs.
-std::string encoded(const Fields& fields) {
-  std::string text;
-  for (const auto& [name, value] : fields) {
-    text += fmt::format("{}{}={}", text.empty() ? "" : "&", name, percent_encode(value, "~"));
-  }
-  return text;
-}
-
-aws::Credentials assume_role(net::Client& client, const Config& config) {
-  const std::string form = encoded(config.role->form);
-  net::Request request{.kind = "sts.assume_role",
-                       .method = "POST",
-                       .url = config.role->url,
-                       .headers = {{"content-type", "application/x-www-form-urlencoded"}},
-                       .body = form};
-  aws::sign(request, *config.credentials, config.region, "sts");
-  const Reply reply(client.send_with_retries(request), "AssumeRoleResponse");
-  const pugi::xml_node keys = reply.root().first_element_by_path("AssumeRoleResult/Credentials");
-  const auto micros = parse_date_time(keys.child_value("Expiration"));
-  if (!micros) {
-    fail(ErrorKind::failed, "cannot assume the role {}: {}; check its trust policy, and {}",
-         config.role->form.at("RoleArn"), reply.cause(), config.credentials_source);
-  }
-  return {.key = keys.child_value("AccessKeyId"),
-          .secret = keys.child_value("SecretAccessKey"),
-          .token = keys.child_value("SessionToken"),
-          .expires = from_millis(*micros / 1000)};
-}
-
 net::Request signed_request(const Config& config, const Call& call) {
   Fields headers = call.headers;
+  headers.insert_range(config.headers_for_all);
+  // A bucket with Object Lock takes no upload without a checksum, and every store knows this one.
+  if (call.method == std::string_view("PUT")) headers["content-md5"] = aws::md5_in_base64(call.body);
   if (call.touches != Touches::names) headers.insert_range(config.headers_for_content);
   if (call.touches == Touches::new_object) headers.insert_range(config.headers_to_create);
-  net::Request request{.kind = call.kind,
-                       .method = call.method,
-                       .url = config.url(call.key) + (call.query.empty() ? "" : "?") + encoded(call.query),
-                       .headers = {headers.begin(), headers.end()},
-                       .body = call.body,
-                       .at_most_once = call.at_most_once};
-  aws::sign(request, *config.credentials, config.region, "s3");
+  net::Request request{
+      .kind = call.kind,
+      .method = call.method,
+      .url = config.url(call.key) + (call.query.empty() ? "" : "?") + aws::query_string(call.query),
+      .headers = {headers.begin(), headers.end()},
+      .body = call.body,
+      .at_most_once = call.at_most_once,
+      .transport = config.transport};
+  aws::sign(request, config.credentials, config.region, "s3");
   return request;
 }
 
@@ -86,24 +60,32 @@ const Settings& Ambient::hadoop() {
   return *hadoop_;
 }
 
-aws::Credentials Ambient::credentials(const aws::Profile& profile, bool renew) {
+std::optional<aws::Credentials> Ambient::credentials(aws::Source source, const Config& config, bool renew) {
   const std::scoped_lock lock(mutex_);
-  if (renew || !by_profile_.contains(profile.chosen())) by_profile_[profile.chosen()] = profile.credentials();
-  return by_profile_.at(profile.chosen());
+  const std::tuple key(source, config.profile.name(), config.profile.is_named());
+  const auto known = found_.find(key);
+  const bool is_stale = known == found_.end() ||
+                        (known->second && known->second->expires.value_or(Timestamp::max()) - kRenewAhead <=
+                                              client_.clock().now());
+  if (renew || is_stale)
+    found_[key] = aws::find_credentials(source, config.profile, client_, config.token_service);
+  return found_.at(key);
 }
 
 void Account::load(bool renew) {
   auto config = std::make_shared<Config>(bucket_, granted_ ? granted_(renew) : Fields{}, ambient_.hadoop());
   if (!found_region_.empty()) config->region = found_region_;
-  if (!config->credentials) config->credentials = ambient_.credentials(config->profile, renew);
-  if (config->role) config->credentials = assume_role(ambient_.client(), *config);
-  renew_at_ = config->credentials->expires.transform([](Timestamp end) { return end - kRenewAhead; })
+  const auto look_up = [&](aws::Source source) { return ambient_.credentials(source, *config, renew); };
+  Identity identity = find_identity(*config, ambient_.client(), look_up);
+  config->credentials = std::move(identity.credentials);
+  config->credentials_source = std::move(identity.origin);
+  renew_at_ = config->credentials.expires.transform([](Timestamp end) { return end - kRenewAhead; })
                   .value_or(Timestamp::max());
   // Credentials that are issued for less than the margin must not be renewed for each request.
-  if (renew && config->credentials->expires) {
+  if (renew && config->credentials.expires) {
     const Timestamp now = ambient_.client().clock().now();
     renew_at_ =
-        std::max({renew_at_, now + ((*config->credentials->expires - now) / 2), now + kBetweenRenewals});
+        std::max({renew_at_, now + ((*config->credentials.expires - now) / 2), now + kBetweenRenewals});
   }
   config_ = std::move(config);
 }

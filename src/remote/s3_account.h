@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <tuple>
 
 #include "net/server_clock.h"
 #include "remote/s3_config.h"
@@ -34,14 +35,15 @@ class Ambient {
 
   [[nodiscard]] net::Client& client() const { return client_; }
   const Settings& hadoop();
-  aws::Credentials credentials(const aws::Profile& profile, bool renew);
+  std::optional<aws::Credentials> credentials(aws::Source source, const Config& config, bool renew);
 
  private:
   net::Client& client_;
   Settings conf_;
   std::mutex mutex_;
   std::optional<Settings> hadoop_;
-  std::map<std::optional<std::string>, aws::Credentials> by_profile_;
+  /// By source, profile and whether the profile was named.
+  std::map<std::tuple<aws::Source, std::string, bool>, std::optional<aws::Credentials>> found_;
 };
 
 /// One bucket as one grant, or none, reaches it. Keeps its credentials fresh and finds its region.

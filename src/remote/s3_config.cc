@@ -4,42 +4,19 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "base/text.h"
+#include "remote/s3_encryption.h"
+#include "remote/security_settings.h"
 
 namespace dredge::s3 {
 namespace {
 
-constexpr std::string_view kS3a = "fs.s3a.";
 constexpr std::string_view kAwsDomain = ".amazonaws.com";
 
-Settings combined(const std::string& bucket, const Fields& granted, const Settings& hadoop) {
-  Fields values;
-  for (const std::string& prefix : {std::string(kS3a), fmt::format("{}bucket.{}.", kS3a, bucket)}) {
-    for (const auto& [key, value] : hadoop.all()) {
-      if (key.starts_with(prefix)) values[std::string(kS3a) + key.substr(prefix.size())] = value;
-    }
-  }
-  for (const auto& [key, value] : granted) {
-    if (key.starts_with("s3.") || key.starts_with("client.")) values[key] = value;
-  }
-  std::erase_if(values, [](const auto& entry) { return trim(entry.second).empty(); });
-  return {std::move(values), ErrorKind::usage};
-}
-
-std::optional<std::string> first_of(const Settings& settings, std::initializer_list<const char*> keys) {
-  for (const char* key : keys) {
-    if (auto value = settings.text(key)) return value;
-  }
-  return std::nullopt;
-}
-
-bool names_provider(const Settings& settings, std::string_view name) {
-  return settings.text("fs.s3a.aws.credentials.provider").value_or("").contains(name);
-}
-
-std::string endpoint_url(std::string text, const Settings& settings) {
-  const bool secure = settings.flag("fs.s3a.connection.ssl.enabled").value_or(true);
+/// `secure` decides the scheme if the text has none.
+std::string endpoint_url(std::string text, bool secure) {
   if (!text.contains("://")) text.insert(0, secure ? "https://" : "http://");
   text.erase(text.find_last_not_of('/') + 1);
   const bool is_web = text.starts_with("http://") || text.starts_with("https://");
@@ -65,118 +42,72 @@ std::optional<std::string> region_of_aws_endpoint(std::string_view url) {
   return region.contains('.') ? std::nullopt : std::optional(std::string(region));
 }
 
+void require_region(const std::string& name) {
+  if (!is_plain_name(name))
+    fail(ErrorKind::usage, "'{}' is not the name of a region, such as eu-west-1", name);
+}
+
 void read_address(Config& config) {
   const Settings& settings = config.settings;
-  auto region = first_of(settings, {"s3.region", "client.region", "fs.s3a.endpoint.region"});
-  if (const auto text =
-          either(first_of(settings, {"s3.endpoint", "fs.s3a.endpoint"}), config.profile.endpoint("s3"))) {
-    const std::string url = endpoint_url(*text, settings);
+  auto region = first_of(
+      settings, {"s3.region", "client.region", "client.assume-role.region", "fs.s3a.endpoint.region"});
+  const auto of_aws = either(config.profile.endpoint("s3"), settings.text("AWS_ENDPOINT"));
+  if (const auto text = either(first_of(settings, {"s3.endpoint", "fs.s3a.endpoint"}), of_aws)) {
+    const std::string url =
+        endpoint_url(*text, settings.flag("fs.s3a.connection.ssl.enabled").value_or(true));
+    if (url.starts_with("http:") && settings.text("AWS_ALLOW_HTTP") && !is_on(settings, "AWS_ALLOW_HTTP")) {
+      refuse("AWS_ALLOW_HTTP forbids the endpoint {}; use https://, or unset it", url);
+    }
     const auto implied = region_of_aws_endpoint(url);
     if (!implied) config.endpoint = url;
     if (implied && !implied->empty()) region = implied;
   }
   config.region = either(region, config.profile.region()).value_or("us-east-1");
-  if (!is_plain_name(config.region)) {
-    fail(ErrorKind::usage, "'{}' is not the name of a region, such as eu-west-1", config.region);
-  }
+  require_region(config.region);
   const auto not_virtual = settings.flag("s3.force-virtual-addressing").transform(std::logical_not());
   config.path_style = either(either(settings.flag("s3.path-style-access"), not_virtual),
                              either(settings.flag("fs.s3a.path.style.access"), config.profile.path_style()));
 }
 
-/// A key, its secret and its token always come from the same place.
-bool read_keys(Config& config, const char* key_name, const char* secret_name, const char* token_name) {
-  const auto key = config.settings.text(key_name);
-  const auto secret = config.settings.text(secret_name);
-  if (!key && !secret) return false;
-  if (!key || !secret)
-    fail(ErrorKind::usage, "only one of {} and {} is set; set both, or neither", key_name, secret_name);
-  config.credentials = {
-      .key = *key, .secret = *secret, .token = config.settings.text(token_name).value_or("")};
-  config.credentials_source = fmt::format("{} and {}", key_name, secret_name);
-  return true;
-}
-
-void go_anonymous(Config& config) {
-  config.credentials = aws::Credentials{};
-  config.credentials_source = "the setting that asks for anonymous access";
-}
-
-void read_credentials(Config& config) {
+void read_transport(Config& config) {
   const Settings& settings = config.settings;
-  if (settings.flag("s3.anonymous").value_or(false)) return go_anonymous(config);
-  if (read_keys(config, "s3.access-key-id", "s3.secret-access-key", "s3.session-token") ||
-      read_keys(config, "client.access-key-id", "client.secret-access-key", "client.session-token")) {
-    config.credentials->expires = settings.integer("s3.session-token-expires-at-ms").transform(from_millis);
-    config.credentials_source.insert(0, "the catalog's ");
-    return;
-  }
-  if (first_of(settings, {"s3.profile-name", "client.profile-name"})) return;
-  if (read_keys(config, "fs.s3a.access.key", "fs.s3a.secret.key", "fs.s3a.session.token")) return;
-  if (names_provider(settings, "AnonymousAWSCredentialsProvider")) go_anonymous(config);
+  net::Transport& transport = config.transport;
+  transport.authorities =
+      either(settings.text("AWS_CA_BUNDLE"), config.profile.setting("ca_bundle")).value_or("");
+  const auto hadoops = settings.text("fs.s3a.proxy.host").transform([&](const std::string& host) {
+    const auto part = [&](const std::string& name) {
+      return settings.text("fs.s3a.proxy." + name).value_or("");
+    };
+    return net::proxy_url(settings.flag("fs.s3a.proxy.ssl.enabled").value_or(false) ? "https" : "http", host,
+                          part("port"), part("username"), part("password"));
+  });
+  transport.proxy = either(first_of(settings, {"s3.proxy-uri", "http-client.proxy-endpoint"}),
+                           either(hadoops, settings.text("AWS_PROXY_URL")))
+                        .value_or("");
 }
 
-void read_role(Config& config) {
+void read_token_service(Config& config) {
   const Settings& settings = config.settings;
-  auto arn = first_of(settings, {"s3.role-arn", "client.role-arn", "client.assume-role.arn"});
-  const bool has_granted_keys = first_of(settings, {"s3.access-key-id", "client.access-key-id"}).has_value();
-  if (!arn && !has_granted_keys && names_provider(settings, "AssumedRoleCredentialProvider")) {
-    arn = settings.text("fs.s3a.assumed.role.arn");
-  }
-  if (!arn) return;
-  const auto name =
-      first_of(settings, {"s3.role-session-name", "client.role-session-name",
-                          "client.assume-role.session-name", "fs.s3a.assumed.role.session.name"});
+  const std::string region =
+      first_of(settings, {"client.assume-role.region", "fs.s3a.assumed.role.sts.endpoint.region"})
+          .value_or(config.region);
+  require_region(region);
   const auto server =
       either(settings.text("fs.s3a.assumed.role.sts.endpoint"), config.profile.endpoint("sts"));
-  config.role = {.url = endpoint_url(server.value_or(aws_server("sts", config.region)), settings) + "/",
-                 .form = {{"Action", "AssumeRole"},
-                          {"Version", "2011-06-15"},
-                          {"RoleArn", *arn},
-                          {"RoleSessionName", name.value_or("dredge")}}};
-  if (const auto id =
-          first_of(settings, {"client.assume-role.external-id", "fs.s3a.assumed.role.external.id"})) {
-    config.role->form["ExternalId"] = *id;
-  }
+  // Its replies hold credentials, so it does not follow fs.s3a.connection.ssl.enabled.
+  config.token_service = {.url = endpoint_url(server.value_or(aws_server("sts", region)), true),
+                          .region = region,
+                          .transport = config.transport};
 }
 
-void use_customer_key(Config& config, const std::string& key, std::string_view key_name) {
-  const auto bytes = aws::from_base64(key);
-  if (!bytes || bytes->size() != 32)
-    fail(ErrorKind::usage, "{} must be a key of 256 bits in base64", key_name);
-  config.headers_for_content = {
-      {"x-amz-server-side-encryption-customer-algorithm", "AES256"},
-      {"x-amz-server-side-encryption-customer-key", key},
-      {"x-amz-server-side-encryption-customer-key-md5", aws::md5_in_base64(*bytes)}};
-}
-
-void read_encryption(Config& config) {
-  constexpr std::array<std::pair<const char*, const char*>, 4> kNames{
-      {{"s3.sse.type", "s3.sse.key"},
-       {"s3.server-side-encryption", "s3.sse-kms-key-id"},
-       {"fs.s3a.encryption.algorithm", "fs.s3a.encryption.key"},
-       {"fs.s3a.server-side-encryption-algorithm", "fs.s3a.server-side-encryption.key"}}};
-  static const Fields header_values{{"s3", "AES256"},
-                                    {"aes256", "AES256"},
-                                    {"kms", "aws:kms"},
-                                    {"sse-kms", "aws:kms"},
-                                    {"aws:kms", "aws:kms"},
-                                    {"dsse-kms", "aws:kms:dsse"},
-                                    {"aws:kms:dsse", "aws:kms:dsse"}};
-  for (const auto& [name, key_name] : kNames) {
-    const std::string kind = lower(config.settings.text(name).value_or("none"));
-    if (kind == "none") continue;
-    const auto key = config.settings.text(key_name);
-    if (kind == "custom" || kind == "sse-c") return use_customer_key(config, key.value_or(""), key_name);
-    if (!header_values.contains(kind)) {
-      refuse("{}: '{}' is not supported; the kinds of encryption are SSE-S3, SSE-KMS, DSSE-KMS and SSE-C",
-             name, kind);
-    }
-    config.headers_to_create["x-amz-server-side-encryption"] = header_values.at(kind);
-    if (key && kind.contains("kms"))
-      config.headers_to_create["x-amz-server-side-encryption-aws-kms-key-id"] = *key;
-    return;
-  }
+std::optional<std::string> profile_name(const Settings& settings) {
+  const bool by_hadoop = std::ranges::any_of(
+      std::array{"fs.s3a.aws.credentials.provider", "fs.s3a.assumed.role.credentials.provider"},
+      [&](const char* key) {
+        return settings.text(key).value_or("").contains("ProfileAWSCredentialsProvider");
+      });
+  return either(first_of(settings, {"s3.profile-name", "client.profile-name"}),
+                by_hadoop ? settings.text("fs.s3a.auth.profile.name") : std::nullopt);
 }
 
 /// Hadoop spells `bucket-owner-read` as `BucketOwnerRead`.
@@ -187,6 +118,21 @@ std::string dashed(std::string_view name) {
     result += c;
   }
   return lower(result);
+}
+
+/// The headers that decide who may read a new file, and who pays.
+void read_access(Config& config) {
+  const Settings& settings = config.settings;
+  if (const auto acl = first_of(settings, {"s3.acl", "fs.s3a.acl.default", "fs.s3a.canned.acl"})) {
+    config.headers_to_create["x-amz-acl"] = dashed(*acl);
+  }
+  if (const Fields tags = settings_below(settings, "s3.write.tags."); !tags.empty()) {
+    config.headers_to_create["x-amz-tagging"] = aws::query_string(tags);
+  }
+  if (settings.flag("fs.s3a.requester.pays.enabled").value_or(false) ||
+      is_on(settings, "AWS_REQUEST_PAYER")) {
+    config.headers_for_all["x-amz-request-payer"] = "requester";
+  }
 }
 
 /// A certificate for `*.host` covers no name with a dot.
@@ -203,15 +149,17 @@ bool is_ip_address(std::string_view host) {
 
 Config::Config(std::string bucket_name, const Fields& granted, const Settings& hadoop)
     : bucket(std::move(bucket_name)),
-      settings(combined(bucket, granted, hadoop)),
-      profile(first_of(settings, {"s3.profile-name", "client.profile-name"})) {
-  read_address(*this);
-  read_credentials(*this);
-  read_role(*this);
-  read_encryption(*this);
-  if (const auto acl = first_of(settings, {"s3.acl", "fs.s3a.acl.default"})) {
-    headers_to_create["x-amz-acl"] = dashed(*acl);
+      settings(settings_of_bucket(bucket, granted, hadoop)),
+      profile(profile_name(settings)) {
+  if (const auto fips = profile.setting("use_fips_endpoint");
+      fips && !settings.text("AWS_USE_FIPS_ENDPOINT")) {
+    refuse_unsupported(Service::s3, Settings({{"use_fips_endpoint", *fips}}, ErrorKind::usage));
   }
+  read_address(*this);
+  read_transport(*this);
+  read_token_service(*this);
+  read_encryption(*this);
+  read_access(*this);
 }
 
 std::string Config::server() const { return endpoint.empty() ? aws_server("s3", region) : endpoint; }

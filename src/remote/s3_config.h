@@ -1,21 +1,12 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 
-#include "base/settings.h"
-#include "remote/aws_profile.h"
+#include "remote/aws_credentials.h"
+#include "remote/s3_settings.h"
 
 namespace dredge::s3 {
-
-using Fields = std::map<std::string, std::string>;
-
-/// A role to take on with the credentials that were found.
-struct Role {
-  std::string url;
-  Fields form;
-};
 
 /// How to reach one bucket.
 struct Config {
@@ -28,7 +19,6 @@ struct Config {
   [[nodiscard]] std::string server() const;
 
   std::string bucket;
-  /// Iceberg's and Hadoop's together, with the bucket's own laid over the general ones.
   Settings settings;
   aws::Profile profile;
   /// Empty for AWS itself, whose host depends on the region.
@@ -36,12 +26,14 @@ struct Config {
   std::string region;
   std::optional<bool> path_style;
 
-  /// Those in the settings. Without them, the profile has to find some.
-  std::optional<aws::Credentials> credentials;
-  /// Where to correct them, for messages.
-  std::string credentials_source = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the AWS profile or role";
-  std::optional<Role> role;
+  net::Transport transport;
+  aws::TokenService token_service;
 
+  /// These two are left to `find_identity`, which may contact a server.
+  aws::Credentials credentials;
+  std::string credentials_source;
+
+  Fields headers_for_all;
   Fields headers_to_create;
   /// The customer's encryption key, which reading needs too.
   Fields headers_for_content;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -27,9 +26,12 @@ constexpr std::array<std::string_view, 5> kCutOff{"ConnectException", "ConnectTi
                                                   "EOFException", "SocketException",
                                                   "SocketTimeoutException"};
 
-std::string user_name() {
-  const char* named = std::getenv("HADOOP_USER_NAME");
-  return named != nullptr && *named != '\0' ? named : login_name();
+std::string identity_in(const Settings& hadoop) {
+  // The setting is PyIceberg's.
+  const std::string user = hadoop.text("hdfs.user").value_or(hadoop_user());
+  const std::string on_behalf_of = hadoop_proxy_user();
+  return (user.empty() ? "" : "&user.name=" + percent_encode(user)) +
+         (on_behalf_of.empty() ? "" : "&doas=" + percent_encode(on_behalf_of));
 }
 
 /// The server did nothing, and another or a later one may.
@@ -117,7 +119,8 @@ void Reply::fail(const Place& place, std::string_view action) const {
 
 WebHdfs::WebHdfs(net::Client& client, const Settings& hadoop)
     : client_(client),
-      user_(user_name()),
+      security_(hadoop),
+      identity_(identity_in(hadoop)),
       most_attempts_(hadoop.integer("dfs.http.client.failover.max.attempts")) {}
 
 Reply WebHdfs::send(net::Request request, std::string url) const {
@@ -139,8 +142,17 @@ Reply WebHdfs::send(net::Request request, std::string url) const {
 Reply WebHdfs::ask_once(const Place& place, const net::Request& request, size_t name_node) const {
   const NameNode& node = place.cluster->name_nodes[name_node];
   const std::string server = place.cluster->uses_tls ? "https://" + node.https : "http://" + node.http;
-  const std::string user = user_.empty() ? "" : "&user.name=" + percent_encode(user_);
-  return send(request, url_at(server, place, request.url + user));
+  return send(request, url_at(server, place, request.url + identity_));
+}
+
+void WebHdfs::check_redirect(const Place& place, std::string_view redirect) const {
+  if (!place.cluster->uses_tls || redirect.starts_with("https://")) return;
+  const std::string host = host_in(redirect);
+  if (!security_.insists_on_tls() && (host == "localhost" || host == "127.0.0.1")) return;
+  refuse(
+      "{}: the name node redirects from TLS to plain HTTP at {}; give the data nodes the same "
+      "dfs.http.policy",
+      place.location(), printable(host));
 }
 
 int WebHdfs::most_passes(const Cluster& cluster, bool is_failing_over) const {
@@ -151,6 +163,7 @@ int WebHdfs::most_passes(const Cluster& cluster, bool is_failing_over) const {
 
 Reply WebHdfs::ask(const Place& place, const net::Request& request) const {
   Cluster& cluster = *place.cluster;
+  about(place.location(), [&] { security_.check(cluster.uses_tls); });
   if (cluster.obstacle) fail(cluster.obstacle->kind(), "{}: {}", place.location(), cluster.obstacle->what());
   std::optional<net::Backoff> pause;
   Reply failure;
@@ -190,6 +203,7 @@ Reply WebHdfs::transfer(const Place& place, const net::Request& request,
         avoided.empty() ? ask(place, without_body) : ask_once(place, without_body, place.cluster->active);
     if (reply.http.status == kRedirect) {
       const std::string redirect = reply.http.header("location");
+      check_redirect(place, redirect);
       reply = send(request, redirected(redirect, place));
       if (reply.ok() && request.url == start_request().url) set_shortcut(*place.cluster, redirect);
       if (!may_pass(reply) || !pause.again()) return reply;

@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "net/http.h"
 #include "remote/hdfs_clusters.h"
+#include "remote/hdfs_security.h"
 
 namespace dredge::hdfs {
 
@@ -45,10 +46,14 @@ class WebHdfs {
  private:
   [[nodiscard]] Reply send(net::Request request, std::string url) const;
   [[nodiscard]] Reply ask_once(const Place& place, const net::Request& request, size_t name_node) const;
+  /// Throws Error(refused) if following a redirect would take the file's bytes off TLS.
+  void check_redirect(const Place& place, std::string_view redirect) const;
   [[nodiscard]] int most_passes(const Cluster& cluster, bool is_failing_over) const;
 
   net::Client& client_;
-  std::string user_;
+  Security security_;
+  /// The end of every query, which says who asks.
+  std::string identity_;
   std::optional<int64_t> most_attempts_;
 };
 

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from servers.catalogs import conf
 from servers.hdfs import BLOCK_SIZE, PAGE, Hdfs
 from servers.hdfs_copy import HdfsCopy, small_table
 from servers.process import LOOPBACK, free_port, wait_until
@@ -28,10 +29,10 @@ from servers.proxy import (
 )
 from servers.spark import Spark
 from servers.store_contract import passes_store_contract
-from support.cli import FAILED, NO_HISTORY, NO_LEFTOVERS, REFUSED, dredge
+from support.cli import FAILED, NO_HISTORY, NO_LEFTOVERS, REFUSED, Run, dredge
 from support.data import EVENTS, events, noise
 from support.delta import DeltaTable
-from support.files import DAY, files_under, plant
+from support.files import DAY, files_under, orphan_name, plant
 from support.iceberg import IcebergTable
 from support.memory import peak_memory
 
@@ -141,7 +142,7 @@ def test_iceberg_from_spark_keeps_its_rows_and_its_spelling(hdfs: Hdfs, spark: S
     spark.sql("DELETE FROM by_host.db.t WHERE id IN (3, 14)")
     spark.sql("ALTER TABLE by_host.db.t UNSET TBLPROPERTIES ('write.data.path')")
     rows = sorted(spark.sql("SELECT * FROM by_host.db.t"))
-    hdfs.upload(plant(tmp_path / "orphan", DAY), f"{path}/db/t/data/orphan.parquet")
+    hdfs.upload(plant(tmp_path / "orphan", DAY), f"{path}/db/t/data/{orphan_name()}")
 
     # The live files now have two spellings, and each of these is a third or one of them.
     standby = 1 - hdfs.active
@@ -183,7 +184,7 @@ def test_maintenance_pages_through_listings_and_bypasses_the_trash(hdfs: Hdfs, t
         plant(table.root / f"z{n:02} +%41;&=é<'e\u0301\U0001f600", 9 * DAY)
     copy = HdfsCopy(hdfs, table, f"{hdfs.new_path()}/a b+%20;e\u0301")
 
-    run = copy.run("maintain", *NO_LEFTOVERS)
+    run = copy.run("maintain", *NO_LEFTOVERS, "--delete-foreign")
 
     assert copy.fetch().stored_files() == {table.only_file()}
     assert run.total("files_deleted") == 3 * PAGE + 6
@@ -276,6 +277,9 @@ def test_swebhdfs_stays_on_tls(
         monkeypatch.setenv("AWS_CA_BUNDLE", "is for S3 alone")
         assert delta.run("compact", *IMPATIENT, url=url, expect=FAILED).names("certificate")
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        # The data node has no TLS, which only passes because it is on this machine.
+        strict = delta.run("compact", "--conf", "dfs.http.policy=HTTPS_ONLY", url=url, expect=REFUSED)
+        assert strict.names("plain HTTP")
         delta.run("compact", url=url)
     assert_compacted_once(delta)
 
@@ -407,8 +411,8 @@ def test_a_listing_that_breaks_off_deletes_nothing(
     hdfs: Hdfs, proxy: Proxy, tmp_path: Path, fault: Fault
 ) -> None:
     table = small_table("delta", tmp_path / "table")
-    for n in range(PAGE):
-        plant(table.root / f"orphan-{n}", 9 * DAY)
+    for _ in range(PAGE):
+        table.plant_orphan(9 * DAY)
     copy = HdfsCopy(hdfs, table)
     proxy.inject(matching("GET", "startafter="), fault, times=None)
     assert copy.run("vacuum", *IMPATIENT, expect=FAILED).names(copy.url)
@@ -445,7 +449,22 @@ def test_hadoop_user_name_decides_who_may_write(
 def test_a_secured_cluster_is_refused(delta: HdfsCopy, proxy: Proxy) -> None:
     secured = ("--conf", "spark.hadoop.hadoop.security.authentication=kerberos")
     assert delta.run("maintain", *secured, expect=REFUSED).names("Kerberos")
+    assert delta.run("maintain", "--conf", "dfs.encrypt.data.transfer=true", expect=REFUSED).names("TLS")
     assert not proxy.requests
 
     proxy.inject(matching(), answer(401, headers={"www-authenticate": "Negotiate"}), times=None)
     assert delta.run("maintain", expect=REFUSED).names("Kerberos")
+
+
+def test_a_catalogs_own_settings_and_a_proxy_user_decide_who_asks(
+    proxy: Proxy, hdfs: Hdfs, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def history(settings: dict[str, str], code: int) -> Run:
+        lake = {"type": "hadoop", "warehouse": f"hdfs://ns{hdfs.new_path()}", **settings}
+        flags = conf(lake, "spark.sql.catalog.lake.")
+        return dredge("history", "db.t", "--catalog", "lake", "--json", *flags, expect=code)
+
+    assert history({"hadoop.hadoop.security.authentication": "kerberos"}, REFUSED).names("Kerberos")
+    monkeypatch.setenv("HADOOP_PROXY_USER", "analyst")
+    assert history({"hdfs.user": "service"}, FAILED).names("impersonate analyst")
+    assert all("user.name=service&doas=analyst" in request.target for request in proxy.requests)

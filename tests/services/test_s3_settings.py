@@ -1,18 +1,23 @@
 """Where the endpoint, the region, the credentials and the encryption come from."""
 
 import base64
+import hashlib
 import json
 import subprocess
 from dataclasses import replace
+from pathlib import PurePath
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pyarrow.parquet as pq
 import pytest
 
+from servers.hdfs import write_site
 from servers.minio import DOMAIN, Minio, started_minio, use_aws_environment
 from servers.process import LOOPBACK, PROGRAMS, free_port
 from servers.proxy import answer, matching, proxy_to
 from servers.s3_delta import S3Delta, first_batches
 from support.cli import FAILED, REFUSED, USAGE, dredge
+from support.cluster import Cluster, faithfully
 from support.data import events, noise
 
 
@@ -67,6 +72,9 @@ def test_wrong_credentials_are_named_but_not_shown(minio, table, only, wrong, co
         ({}, {"path.style.access": "yes"}, USAGE, "fs.s3a.path.style.access"),
         ({}, {"encryption.algorithm": "SSE-C", "encryption.key": "hidden"}, USAGE, "fs.s3a.encryption.key"),
         ({}, {"encryption.algorithm": "CSE-KMS"}, REFUSED, "fs.s3a.encryption.algorithm"),
+        ({"AWS_SSE_KMS_KEY_ID": "mine"}, {}, REFUSED, "AWS_SERVER_SIDE_ENCRYPTION"),
+        ({"AWS_ALLOW_HTTP": "false"}, {}, REFUSED, "AWS_ALLOW_HTTP"),
+        ({"AWS_USE_FIPS_ENDPOINT": "true"}, {}, REFUSED, "AWS_USE_FIPS_ENDPOINT"),
         ({}, {"aws.credentials.provider": "a.AnonymousAWSCredentialsProvider"}, FAILED, "anonymous"),
     ],
 )
@@ -200,3 +208,85 @@ def test_files_are_encrypted_over_https_in_a_region_that_is_found(
             200 if header else 400,
             header,
         )
+
+
+def test_every_kind_of_upload_carries_the_settings_and_a_checksum(minio, s3_proxy, monkeypatch, tmp_path):
+    def without_encryption(request, forward):
+        """This server has no keys, so the request is signed anew without asking for any."""
+        url = urlsplit(request.target)
+        query = dict(parse_qsl(url.query, keep_blank_values=True))
+        return minio.request(request.method, unquote(url.path[1:]), request.body, **query)
+
+    table = S3Delta(minio, f"{minio.new_bucket()}/table")
+    pq.write_table(noise(0, 600_000), rows := tmp_path / "rows.parquet")
+    table.run("create", "--table-format", "delta", "--like", rows)
+    s3_proxy.reset()
+    s3_proxy.inject(
+        lambda r: "x-amz-server-side-encryption" in r.headers and ".tmp" not in r.target,
+        without_encryption,
+        None,
+    )
+    s3_proxy.inject(lambda r: r.method == "PUT" and ".tmp" in r.target, answer(412), None)
+    variables = {
+        "AWS_SERVER_SIDE_ENCRYPTION": "aws:kms",
+        "AWS_SSE_KMS_KEY_ID": "mine",
+        "AWS_REQUEST_PAYER": "true",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    table.run("append", rows)
+    table.run("checkpoint")
+
+    parts = [r for r in s3_proxy.requests if "partNumber=" in r.target]
+    puts = [r for r in s3_proxy.requests if r.method == "PUT" and r not in parts]
+    starts = [r for r in s3_proxy.requests if r.method == "POST" and "uploads=" in r.target]
+    assert parts and starts and {".json", ".parquet", ""} <= {PurePath(r.target).suffix for r in puts}
+    assert {r.headers.get("x-amz-server-side-encryption-aws-kms-key-id") for r in puts + starts} == {"mine"}
+    assert all(
+        base64.b64decode(r.headers["content-md5"]) == hashlib.md5(r.body).digest() for r in puts + parts
+    )
+    assert {r.headers.get("x-amz-request-payer") for r in s3_proxy.requests} == {"requester"}
+    assert table.read().num_rows == 600_000
+
+
+@pytest.mark.parametrize("source", ["site file", "environment"])
+def test_a_task_encrypts_as_its_driver_does(strict, only, monkeypatch, tmp_path, source):
+    plain = strict.environment() | {"AWS_CA_BUNDLE": str(strict.certificate)}
+    only(**plain)
+    table = S3Delta(strict, f"{strict.new_bucket()}/table")
+    pq.write_table(events(0), rows := tmp_path / "rows.parquet")
+    table.run("create", "--table-format", "delta", "--like", rows)
+    table.run("append", rows)
+    table.run("append", rows)
+    before = table.objects()
+
+    def on_a_bare_machine(tasks):
+        only(**plain)
+        return faithfully(tasks)
+
+    write_site(
+        tmp_path / "core-site.xml",
+        {"fs.s3a.encryption.algorithm": "SSE-KMS", "fs.s3a.encryption.key": "lake"},
+    )
+    drivers = {"AWS_SERVER_SIDE_ENCRYPTION": "aws:kms", "AWS_SSE_KMS_KEY_ID": "lake"}
+    only(**plain, **(drivers if source == "environment" else {"HADOOP_CONF_DIR": str(tmp_path)}))
+    cluster = Cluster(on_a_bare_machine)
+    cluster.call("compact", table.location)
+
+    assert cluster.tasks and len(table.objects() - before) == 2
+    for name in table.objects() - before:
+        reply = strict.call("HEAD", f"{table.location.removeprefix('s3://')}/{name}")
+        assert reply.headers["x-amz-server-side-encryption-aws-kms-key-id"].endswith("lake")
+
+
+def test_a_profile_names_the_authority_to_trust(strict, only, tmp_path):
+    (tmp_path / "config").write_text(f"[default]\nca_bundle = {strict.certificate}\n")
+    only(**strict.environment(), AWS_CONFIG_FILE=str(tmp_path / "config"))
+    dredge("create", f"{strict.new_bucket()}/table", "--table-format", "delta", "--schema", "id bigint")
+
+
+def test_a_proxy_in_the_settings_is_used(minio, table, only):
+    only(**minio.environment())
+    with proxy_to(minio.port) as proxy:
+        run = table.run("history", *conf({"proxy.host": LOOPBACK, "proxy.port": proxy.port}))
+        assert len(proxy.requests) == sum(run.table["requests"].values())

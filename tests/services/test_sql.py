@@ -110,6 +110,30 @@ def test_every_spelling_of_a_postgres_uri(
     assert run.names("no iceberg_tables")
 
 
+def test_the_drivers_security_settings_are_honoured_or_refused(postgres: Postgres, tmp_path: Path) -> None:
+    """This server has no TLS, and logs in by SCRAM."""
+    database = postgres.new_database()
+    sql_site(postgres.uri(database), f"file://{tmp_path}").create(commits=0)
+    uri = f"jdbc:postgresql://{postgres.place(database)}?user={USER}&password={quote(PASSWORD)}"
+    for setting, code, words in (
+        ("ssl", FAILED, "SSL"),
+        ("sslMode=REQUIRE", FAILED, "SSL"),
+        ("channelBinding=require", FAILED, "channel binding"),
+        ("gssEncMode=require", FAILED, "GSSAPI"),
+        ("requireAuth=md5", FAILED, "md5"),
+        ("sslfactory=com.example.Pinned", REFUSED, "sslfactory"),
+        ("socketFactory=com.example.Tunnel", REFUSED, "socketFactory"),
+        ("useSSL=true", REFUSED, "useSSL"),
+    ):
+        key, _, value = setting.partition("=")
+        for where in ([f"{uri}&{setting}"], [uri, *conf({f"jdbc.{key}": value or "true"})]):
+            assert dredge("history", "db.t", "--json", "--catalog", *where, expect=code).names(words)
+    defaults = "ssl=false&channelBinding=prefer&gssEncMode=allow&sslfactory=org.postgresql.ssl.LibPQFactory"
+    dredge(
+        "history", "db.t", "--catalog", f"{uri}&{defaults}&sslNegotiation=postgres&sslResponseTimeout=5000"
+    )
+
+
 @pytest.mark.parametrize("password", ["hunter2", "hun@ter/2?", "hun%ter2", "hun?ter=2"])
 def test_a_wrong_password_or_port_is_named_and_no_password_shown(postgres: Postgres, password: str) -> None:
     for server, cause in ((postgres, "password authentication failed"), (Postgres(free_port()), "refused")):

@@ -48,6 +48,14 @@ struct StoreContract : testing::TestWithParam<std::string> {
   std::string root = GetParam() == "remote" ? join(kRemote, random_uuid()) : folder.at();
 };
 
+TEST_P(StoreContract, ItsTimeIsNeverAhead) {
+  const auto time = store.time_at(at());
+  ASSERT_TRUE(time || GetParam() != "remote");
+  if (!time) return;
+  EXPECT_LE(*time, clock.now());
+  EXPECT_GT(*time, clock.now() - std::chrono::minutes{1});
+}
+
 TEST_P(StoreContract, WhatIsWrittenIsRead) {
   for (const size_t size : {0, 1, 70'000, 2 << 20, (2 << 20) + 1, 8 << 20}) {
     const std::string location = at("new/folder/" + std::to_string(size));

@@ -1,0 +1,146 @@
+#include "remote/s3_settings.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "remote/aws_profile.h"
+#include "remote/hadoop_config.h"
+#include "remote/security_settings.h"
+#include "store/local_store.h"
+#include "store/location.h"
+
+namespace dredge::s3 {
+namespace {
+
+constexpr std::string_view kS3a = "fs.s3a.";
+
+/// The variables that say how files are written and as whom, and that are no credentials themselves.
+constexpr std::array kPortableVariables{
+    "AWS_SERVER_SIDE_ENCRYPTION",  "AWS_SSE_KMS_KEY_ID",       "AWS_SSE_BUCKET_KEY_ENABLED",
+    "AWS_SSE_CUSTOMER_KEY_BASE64", "AWS_IAM_ROLE_ARN",         "AWS_S3_ASSUME_ROLE_ARN",
+    "AWS_IAM_ROLE_SESSION_NAME",   "AWS_S3_ROLE_SESSION_NAME", "AWS_REQUEST_PAYER"};
+
+Fields aws_variables() {
+  Fields values;
+  for (char** each = environ; *each != nullptr; ++each) {
+    const std::string_view entry = *each;
+    const size_t equals = entry.find('=');
+    if (entry.starts_with("AWS_")) values.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+  }
+  return values;
+}
+
+/// A bucket's own settings under the general names. Hadoop also takes the whole general name after the
+/// bucket's, but prefers the short form.
+Fields own_settings(const std::string& bucket, const Settings& hadoop) {
+  const std::string prefix = fmt::format("{}bucket.{}.", kS3a, bucket);
+  Fields long_form;
+  Fields short_form;
+  for (const auto& [key, value] : settings_below(hadoop, prefix)) {
+    if (key.starts_with(kS3a)) {
+      long_form[key] = value;
+    } else {
+      short_form[std::string(kS3a) + key] = value;
+    }
+  }
+  Fields own;
+  lay_over_hadoop(own, long_form);
+  lay_over_hadoop(own, short_form);
+  return own;
+}
+
+/// A credential store's entries override the settings, and only Java can decrypt them. Their names are in the
+/// clear, though, so a local store that serves something else, such as a metastore, can be told apart.
+bool may_hold_s3_secrets(std::string_view provider) {
+  constexpr std::string_view kJceksMagic = "\xce\xce\xce\xce";
+  for (const std::string_view start : {"jceks://file/", "localjceks://file/"}) {
+    if (!provider.starts_with(start)) continue;
+    const std::string path = percent_decode(provider.substr(start.size() - 1));
+    if (::access(path.c_str(), R_OK) != 0) return true;
+    const std::string bytes = LocalStore().read(path);
+    return !bytes.starts_with(kJceksMagic) || bytes.contains(kS3a);
+  }
+  return true;
+}
+
+void check_credential_stores(const Settings& settings) {
+  for (const char* key :
+       {"hadoop.security.credential.provider.path", "fs.s3a.security.credential.provider.path"}) {
+    const std::string providers = settings.text(key).value_or("");
+    for (const std::string_view provider : split(providers, ',')) {
+      if (trim(provider).empty() || !may_hold_s3_secrets(trim(provider))) continue;
+      refuse(
+          "{0} names a credential store that may hold keys for S3, and dredge cannot read it; give those in "
+          "a "
+          "--properties-file, and override spark.hadoop.{0} with an empty value",
+          key);
+    }
+  }
+}
+
+}  // namespace
+
+Settings settings_of_bucket(const std::string& bucket, const Fields& granted, const Settings& hadoop) {
+  const Settings general = with_catalogs_own(hadoop, granted);
+  Fields values = general.all();
+  const Fields own = own_settings(bucket, general);
+  // A bucket that opts out of keyed encryption leaves the general key behind.
+  if (const auto kind = own.find("fs.s3a.encryption.algorithm"); kind != own.end()) {
+    if (trim(kind->second).empty() || equals_ignoring_case(trim(kind->second), "AES256")) {
+      values.erase("fs.s3a.encryption.key");
+      values.erase("fs.s3a.encryption.context");
+    }
+  }
+  lay_over_hadoop(values, own);
+  for (const auto& [key, value] : granted) values[key] = value;
+  values.merge(aws_variables());
+  std::erase_if(values, [](const auto& entry) { return trim(entry.second).empty(); });
+
+  Settings settings(std::move(values), ErrorKind::usage);
+  refuse_unsupported(Service::remote_store, settings);
+  refuse_unsupported(Service::s3, settings);
+  if (const std::string key = "s3.access-points." + bucket; settings.text(key)) {
+    refuse("{} asks for an access point, which dredge does not support", key);
+  }
+  check_credential_stores(settings);
+  return settings;
+}
+
+Fields portable_settings(const Settings& conf) {
+  constexpr std::string_view kSpark = "spark.hadoop.";
+  Fields values = conf.all();
+  for (const auto& [key, value] : settings_below(read_hadoop_config(conf), kS3a)) {
+    values[fmt::format("{}{}{}", kSpark, kS3a, key)] = value;
+  }
+  // `settings_of_bucket` prefers a setting to the variable of the same name.
+  for (const char* name : kPortableVariables) {
+    if (const auto value = aws::variable(name)) values.emplace(fmt::format("{}{}", kSpark, name), *value);
+  }
+  return values;
+}
+
+std::optional<std::string> first_of(const Settings& settings, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    if (auto value = settings.text(key)) return value;
+  }
+  return std::nullopt;
+}
+
+Fields settings_below(const Settings& settings, std::string_view prefix) {
+  Fields below;
+  for (const auto& [key, value] : settings.all()) {
+    if (key.starts_with(prefix)) below[key.substr(prefix.size())] = trim(value);
+  }
+  return below;
+}
+
+bool is_on(const Settings& settings, const std::string& variable) {
+  return std::ranges::contains(split("true 1 yes y on", ' '),
+                               lower(settings.text(variable).value_or("false")));
+}
+
+}  // namespace dredge::s3
