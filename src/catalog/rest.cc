@@ -1,6 +1,7 @@
 #include "catalog/rest.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/json.h"
@@ -23,29 +24,46 @@ Json create_request(const TableName& name, const iceberg::Metadata& first) {
   return request;
 }
 
+/// Loads only what says where a table's files are. Null if the table is gone, or closed to us.
+std::shared_ptr<const iceberg::Metadata> load_whereabouts(RestSession& session, const std::string& path) {
+  const net::Response response = session.peek("rest.load", path + "?snapshots=refs");
+  if (response.status == 403 || response.status == 404) return nullptr;
+  const Json reply = session.body_of(response);
+  const Json& metadata = member(reply, "metadata");
+  return std::make_shared<iceberg::Metadata>(
+      iceberg::Metadata{.uuid = optional_string(metadata, "table-uuid"),
+                        .location = required_string(metadata, "location"),
+                        .properties = Settings(string_map(metadata, "properties"), ErrorKind::refused)});
+}
+
 class RestCatalog final : public CatalogService {
  public:
   RestCatalog(const Context& context, std::shared_ptr<RestSession> session)
       : context_(context), session_(std::move(session)) {}
 
   std::vector<std::string> namespaces(const std::vector<std::string>& parent) override {
-    std::set<std::string> names;
-    const std::string query = parent.empty() ? "" : "&parent=" + session_->encode(parent);
-    for (const Json& each : list("namespaces", query, "namespaces")) {
-      const auto levels = each.get<std::vector<std::string>>();
-      // A server without nested namespaces ignores the parent.
-      if (levels.size() > parent.size() && std::equal(parent.begin(), parent.end(), levels.begin()))
-        names.insert(levels[parent.size()]);
-    }
-    return {names.begin(), names.end()};
+    return namespaces_in(parent, Denial::fails);
   }
 
   std::vector<std::string> tables(const std::vector<std::string>& space) override {
-    if (space.empty()) return {};
-    std::set<std::string> names;
-    for (const Json& each : list(session_->tables_path(space), "", "identifiers"))
-      names.insert(required_string(each, "name"));
-    return {names.begin(), names.end()};
+    return tables_in(space, Denial::fails);
+  }
+
+  std::vector<TableRecord> records() override {
+    std::vector<TableRecord> found;
+    for (std::vector<std::vector<std::string>> pending(1); !pending.empty();) {
+      const std::vector<std::string> space = std::move(pending.back());
+      pending.pop_back();
+      for (const std::string& name : namespaces_in(space, Denial::is_empty))
+        pending.emplace_back(space).push_back(name);
+      for (const std::string& table : tables_in(space, Denial::is_empty)) {
+        const std::string path = session_->tables_path(space) + "/" + percent_encode(table);
+        found.push_back({.name = TableName{space, table}.text(),
+                         .format = "iceberg",
+                         .load = [session = session_, path] { return load_whereabouts(*session, path); }});
+      }
+    }
+    return found;
   }
 
   CatalogEntry find(const TableName& name) override {
@@ -65,6 +83,29 @@ class RestCatalog final : public CatalogService {
   }
 
  private:
+  /// What a listing amounts to that the server will not give.
+  enum class Denial { fails, is_empty };
+
+  std::vector<std::string> namespaces_in(const std::vector<std::string>& parent, Denial denial) {
+    std::set<std::string> names;
+    const std::string query = parent.empty() ? "" : "&parent=" + session_->encode(parent);
+    for (const Json& each : list("namespaces", query, "namespaces", denial)) {
+      const auto levels = each.get<std::vector<std::string>>();
+      // A server without nested namespaces ignores the parent.
+      if (levels.size() > parent.size() && std::equal(parent.begin(), parent.end(), levels.begin()))
+        names.insert(levels[parent.size()]);
+    }
+    return {names.begin(), names.end()};
+  }
+
+  std::vector<std::string> tables_in(const std::vector<std::string>& space, Denial denial) {
+    if (space.empty()) return {};
+    std::set<std::string> names;
+    for (const Json& each : list(session_->tables_path(space), "", "identifiers", denial))
+      names.insert(required_string(each, "name"));
+    return {names.begin(), names.end()};
+  }
+
   static void require_namespace(const TableName& name) {
     if (name.space.empty())
       fail(ErrorKind::usage, "{}: name the table with its namespace, as db.table", name.table);
@@ -89,17 +130,24 @@ class RestCatalog final : public CatalogService {
   }
 
   /// What all the pages hold under `key`. An empty token asks for the first.
-  Json list(const std::string& path, std::string query, std::string_view key) {
+  Json list(const std::string& path, std::string query, std::string_view key, Denial denial) {
     if (const std::string size = property_of(session_->properties(), "rest-page-size"); !size.empty())
       query += "&pageSize=" + percent_encode(size);
     Json entries = Json::array();
     std::set<std::string> seen;
     for (std::string token; seen.insert(token).second;) {
-      const auto page = session_->get("rest.list", path + "?pageToken=" + percent_encode(token) + query);
-      if (!page && token.empty()) return entries;
-      if (!page) break;
-      for (const Json& entry : member(*page, key)) entries.push_back(entry);
-      token = optional_string(*page, "next-page-token");
+      const net::Response response =
+          session_->peek("rest.list", path + "?pageToken=" + percent_encode(token) + query);
+      // A server without nested namespaces may reject the question.
+      const bool is_denied =
+          response.status == 403 ||
+          (query.contains("&parent=") && std::ranges::contains(std::array{400, 406, 501}, response.status));
+      if (token.empty() && (response.status == 404 || (is_denied && denial == Denial::is_empty)))
+        return entries;
+      if (response.status == 404) break;
+      const Json page = session_->body_of(response);
+      for (const Json& entry : member(page, key)) entries.push_back(entry);
+      token = optional_string(page, "next-page-token");
       if (token.empty()) return entries;
     }
     fail(ErrorKind::failed, "{}: the server's listing of {} broke off or went round in circles; run again",

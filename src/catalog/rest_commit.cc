@@ -140,10 +140,12 @@ class Request {
   }
 
   void update_snapshots() {
+    bool is_maintenance = false;
     for (const iceberg::Snapshot& snapshot : next_.snapshots) {
       const iceberg::Snapshot* before = base_.snapshot(snapshot.id);
       if (before == nullptr) {
         update("add-snapshot", "snapshot", *snapshot.json);
+        is_maintenance = is_maintenance || snapshot.summary()["operation"] == "replace";
       } else if (before->json != snapshot.json && *before->json != *snapshot.json) {
         inexpressible(base_, "snapshots");
       }
@@ -158,9 +160,11 @@ class Request {
       require_ref(name);
       updates_.push_back(ref_update(name, ref));
     }
-    for (const auto& [name, _] : base_.refs) {
+    for (const auto& [name, ref] : base_.refs) {
       // A server removes snapshots whatever points at them, and every ref had a say in which ones go.
       if (!removed.empty() || !next_.refs.contains(name)) require_ref(name);
+      // Maintenance waits for a branch that is ahead of main, so it must see one that has just been written.
+      if (is_maintenance && ref.is_branch) require_ref(name);
       if (!next_.refs.contains(name)) update("remove-snapshot-ref", "ref-name", name);
     }
     // One at a time, as Java's client sends them.

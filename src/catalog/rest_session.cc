@@ -1,7 +1,6 @@
 #include "catalog/rest_session.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/joined.h"
 #include "base/json.h"
@@ -12,6 +11,7 @@ namespace dredge {
 namespace {
 
 constexpr size_t kLongestComplaint = 400;
+constexpr std::string_view kDelegationHeader = "X-Iceberg-Access-Delegation";
 constexpr std::string_view kHowToLogIn =
     "check the catalog's credential or token, or set DREDGE_CATALOG__CREDENTIAL or DREDGE_CATALOG__TOKEN";
 
@@ -27,69 +27,49 @@ Json json_in(const net::Response& response) {
   }
 }
 
-void check_authentication(const CatalogProperties& properties) {
-  constexpr std::array<std::string_view, 4> kKnown = {"", "oauth2", "none", "noop"};
-  const auto unsupported = [](std::string_view key, std::string_view value) {
-    refuse("the catalog's {} is '{}', but dredge logs in only with an OAuth2 credential or a token", key,
-           value);
-  };
-  for (const char* key : {"auth.type", "rest.auth.type"}) {
-    const std::string type = lower(property_of(properties, key));
-    if (!std::ranges::contains(kKnown, type)) unsupported(key, type);
+bool is_secure(const std::string& url) { return lower(url).starts_with("https://"); }
+
+const CatalogProperties& with_valid_uri(const CatalogProperties& properties) {
+  const std::string& uri = properties.at("uri");
+  if ((is_secure(uri) || lower(uri).starts_with("http://")) && !uri.contains('?')) {
+    return properties;  // NOLINT(bugprone-return-const-ref-from-parameter): for use in an initialiser.
   }
-  if (lower(property_of(properties, "rest.sigv4-enabled")) == "true")
-    unsupported("rest.sigv4-enabled", "true");
-}
-
-/// PyIceberg's `auth` section, under the names that Java knows too.
-CatalogProperties with_auth_section(CatalogProperties properties) {
-  const CatalogProperties section = with_prefix(properties, "auth.oauth2.");
-  if (section.contains("client_secret"))
-    properties.emplace("credential", property_of(section, "client_id") + ":" + section.at("client_secret"));
-  if (section.contains("token_url")) properties.emplace("oauth2-server-uri", section.at("token_url"));
-  if (section.contains("scope")) properties.emplace("scope", section.at("scope"));
-  return properties;
-}
-
-/// A credential is `id:secret`, or the secret alone.
-std::string secret_in(const std::string& credential) { return credential.substr(credential.find(':') + 1); }
-
-std::string token_form(const CatalogProperties& properties) {
-  const std::string& credential = properties.at("credential");
-  CatalogProperties fields = {
-      {"grant_type", "client_credentials"}, {"client_secret", secret_in(credential)}, {"scope", "catalog"}};
-  if (credential.contains(':')) fields["client_id"] = credential.substr(0, credential.find(':'));
-  for (const char* key : {"scope", "audience", "resource"}) {
-    if (properties.contains(key)) fields[key] = properties.at(key);
-  }
-  std::vector<std::string> pairs;
-  pairs.reserve(fields.size());
-  for (const auto& [key, value] : fields) pairs.push_back(key + "=" + percent_encode(value));
-  return joined(pairs, "&");
+  fail(ErrorKind::usage,
+       "a REST catalog's URI starts with http:// or https:// and has no query; give settings as --conf "
+       "dredge.catalog.KEY=VALUE");
 }
 
 }  // namespace
 
 RestSession::RestSession(net::Client& client, CatalogProperties properties)
     : client_(client),
-      properties_(with_auth_section(std::move(properties))),
-      token_(property_of(properties_, "token")) {
-  check_authentication(properties_);
-  const std::string& uri = properties_.at("uri");
-  if (!lower(uri).starts_with("http") || uri.contains('?')) {
-    fail(ErrorKind::usage,
-         "a REST catalog's URI starts with http:// or https:// and has no query; give settings as --conf "
-         "dredge.catalog.KEY=VALUE");
-  }
+      properties_(std::move(properties)),
+      login_(with_valid_uri(properties_)),
+      token_(login_.token) {
   const std::string warehouse = property_of(properties_, "warehouse");
   const net::Response response = send_authorized(
       {.kind = "rest.config",
        .url = url_of(warehouse.empty() ? "config" : "config?warehouse=" + percent_encode(warehouse), false)});
-  const Json config = body_of(response);
+  take_config(body_of(response));
+}
+
+void RestSession::take_config(const Json& config) {
   CatalogProperties merged = string_map(config, "defaults");
   lay_over(merged, properties_);
   lay_over(merged, string_map(config, "overrides"));
+  RestLogin login = about(name(), [&] { return RestLogin(with_valid_uri(merged)); });
+  const auto check_stays_secure = [&](const char* key, const std::string& ours, const std::string& theirs) {
+    if (!is_secure(ours) || is_secure(theirs)) return;
+    refuse(
+        "{}: the server sets {} to {}, which would take the login off TLS; correct the server's "
+        "configuration",
+        name(), key, net::without_secrets(theirs));
+  };
+  check_stays_secure("uri", properties_.at("uri"), merged.at("uri"));
+  if (!login.token_form.empty()) check_stays_secure("oauth2-server-uri", login_.token_url, login.token_url);
+  if (login.token != login_.token) token_ = login.token;
   properties_ = std::move(merged);
+  login_ = std::move(login);
 }
 
 std::string RestSession::name() const { return net::without_secrets(properties_.at("uri")); }
@@ -119,6 +99,11 @@ std::optional<Json> RestSession::get(const std::string& kind, const std::string&
   const net::Response response = send_authorized({.kind = kind, .url = url_of(path)});
   if (response.status == 404) return std::nullopt;
   return body_of(response);
+}
+
+net::Response RestSession::peek(const std::string& kind, const std::string& path) {
+  return send_authorized(
+      {.kind = kind, .url = url_of(path), .headers = {{std::string(kDelegationHeader), ""}}});
 }
 
 net::Response RestSession::post(const std::string& kind, const std::string& path, const Json& body,
@@ -151,7 +136,11 @@ net::Response RestSession::send(net::Request request, const std::string& token) 
     if (std::ranges::none_of(request.headers, is_it)) request.headers.emplace_back(header, value);
   };
   for (const auto& [header, value] : with_prefix(properties_, "header.")) add(header, value);
-  add("X-Iceberg-Access-Delegation", "vended-credentials");
+  add(std::string(kDelegationHeader), "vended-credentials");
+  if (!login_.basic.empty()) add("Authorization", "Basic " + login_.basic);
+  // An empty value only holds a header's place.
+  std::erase_if(request.headers, [](const auto& header) { return header.second.empty(); });
+  request.transport = login_.transport;
   for (net::Backoff pause = client_.backoff();;) {
     net::Response response = client_.send(request);
     if (!response.is_transient() || (request.at_most_once && is_in_doubt(response)) || !pause.again())
@@ -164,8 +153,7 @@ net::Response RestSession::send_authorized(const net::Request& request) {
   std::string used = token();
   for (int renewals = 0;; ++renewals) {
     net::Response response = send(request, used);
-    if (!rejects_token(response) || !properties_.contains("credential") || renewals == kMostRenewals)
-      return response;
+    if (!rejects_token(response) || login_.token_form.empty() || renewals == kMostRenewals) return response;
     used = token(used);
   }
 }
@@ -174,20 +162,18 @@ std::string RestSession::token(const std::string& rejected) {
   const std::scoped_lock lock(mutex_);
   const bool is_stale =
       token_.empty() || token_ == rejected || (renew_at_ && client_.clock().now() >= *renew_at_);
-  if (is_stale && properties_.contains("credential")) fetch_token();
+  if (is_stale && !login_.token_form.empty()) fetch_token();
   return token_;
 }
 
 void RestSession::fetch_token() {
-  std::string url = property_of(properties_, "oauth2-server-uri");
-  if (url.empty()) url = url_of("oauth/tokens", false);
-  const std::string form = token_form(properties_);
+  const std::string& url = login_.token_url;
   const Timestamp asked = client_.clock().now();
   const net::Response response = send({.kind = "rest.token",
                                        .method = "POST",
                                        .url = url,
                                        .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
-                                       .body = form},
+                                       .body = login_.token_form},
                                       "");
   const Json reply = json_in(response);
   if (!response.ok() || !member(reply, "access_token").is_string()) {
@@ -203,11 +189,10 @@ void RestSession::fetch_token() {
 }
 
 /// A server may quote what it was sent.
-std::string RestSession::redacted(std::string text) const {
+std::string RestSession::without_own_secrets(std::string text) const {
   const std::scoped_lock lock(mutex_);
-  const std::string client_secret = secret_in(property_of(properties_, "credential"));
-  std::vector<std::string> secrets = {token_, property_of(properties_, "token"), client_secret,
-                                      percent_encode(client_secret)};
+  std::vector<std::string> secrets = login_.secrets();
+  secrets.push_back(token_);
   secrets.append_range(table_tokens_);
   for (const auto& [_, value] : with_prefix(properties_, "header.")) secrets.push_back(value);
   for (const std::string& secret : secrets) {
@@ -226,8 +211,8 @@ std::string RestSession::complaint_in(const net::Response& response) const {
   // The catalog's form, and OAuth2's two.
   for (const Json* text : {&member(error, "message"), &member(reply, "error_description"), &error}) {
     if (text->is_string())
-      return status + " (" + printable(utf8_prefix(redacted(text->get<std::string>()), kLongestComplaint)) +
-             ")";
+      return status + " (" +
+             printable(utf8_prefix(without_own_secrets(text->get<std::string>()), kLongestComplaint)) + ")";
   }
   return status;
 }

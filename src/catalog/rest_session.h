@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json_fwd.h"
+#include "catalog/rest_login.h"
 #include "catalog/service.h"
 
 namespace dredge {
@@ -29,6 +30,8 @@ class RestSession {
 
   /// Nothing if the server has no such thing. Throws on any other failure.
   std::optional<Json> get(const std::string& kind, const std::string& path);
+  /// As `get`, but it asks for no credentials, and gives the reply whatever its status.
+  net::Response peek(const std::string& kind, const std::string& path);
   /// Repeats the request only if the server certainly did not act on it. `table_token` is tried first.
   net::Response post(const std::string& kind, const std::string& path, const Json& body,
                      const std::string& table_token = {});
@@ -41,8 +44,9 @@ class RestSession {
   [[nodiscard]] Json body_of(const net::Response& response) const;
 
  private:
+  void take_config(const Json& config);
   [[nodiscard]] std::string url_of(std::string_view path, bool prefixed = true) const;
-  [[nodiscard]] std::string redacted(std::string text) const;
+  [[nodiscard]] std::string without_own_secrets(std::string text) const;
   [[nodiscard]] std::string complaint_in(const net::Response& response) const;
   net::Response send(net::Request request, const std::string& token);
   net::Response send_authorized(const net::Request& request);
@@ -52,9 +56,10 @@ class RestSession {
 
   net::Client& client_;
   CatalogProperties properties_;
+  RestLogin login_;
   mutable std::recursive_mutex mutex_;
   std::string token_;
-  /// Those that were sent, for `redacted`.
+  /// Those that were sent, which messages must leave out.
   std::set<std::string> table_tokens_;
   std::optional<Timestamp> renew_at_;
 };

@@ -1,6 +1,8 @@
 #include "catalog/rest_table.h"
 
+#include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -8,6 +10,8 @@
 #include "catalog/rest_commit.h"
 #include "catalog/served.h"
 #include "iceberg/locations.h"
+#include "iceberg/overtaken.h"
+#include "remote/security_settings.h"
 
 namespace dredge {
 namespace {
@@ -37,6 +41,7 @@ class Resource {
     credentials_.clear();
     for (const Json& each : member(*reply, "storage-credentials"))
       credentials_[required_string(each, "prefix")] = string_map(each, "config");
+    about(name_, [&] { check_demands(*reply); });
     return std::move(*reply);
   }
 
@@ -70,6 +75,33 @@ class Resource {
   }
 
  private:
+  /// Refuses a table that the server only lets be read in a way that dredge lacks. Its files might be within
+  /// reach of other credentials, but using those would bypass the server.
+  void check_demands(const Json& reply) const {
+    CatalogProperties properties = session_->properties();
+    lay_over(properties, config_);
+    const Settings settings(properties, ErrorKind::failed);
+    refuse_unsupported(Service::rest, settings);
+    if (property_of(properties, "credential") != property_of(session_->properties(), "credential")) {
+      refuse("the server sets another credential for this table, which dredge does not support");
+    }
+    const auto is_set = [](const Json& part) { return !part.empty(); };
+    if (std::ranges::any_of(member(reply, "read-restrictions"), is_set)) {
+      refuse(
+          "the server sets read-restrictions, which dredge cannot apply; log in as somebody who may read all "
+          "of the table");
+    }
+    if (!optional_string(member(reply, "metadata"), "location").starts_with("s3")) return;
+    refuse_unsupported(Service::s3, settings);
+    const bool has_keys = !credentials_.empty() || config_.contains("s3.access-key-id");
+    if (!member(reply, "remote-signing-config").is_null() && !has_keys &&
+        settings.flag("s3.remote-signing-enabled").value_or(true)) {
+      refuse(
+          "remote-signing-config asks for remote signing, which dredge does not support; let the server vend "
+          "credentials");
+    }
+  }
+
   std::shared_ptr<RestSession> session_;
   std::string name_;
   std::string path_;
@@ -131,8 +163,49 @@ class RestTable final : public ServedTable {
         return is_conflict ? CommitOutcome::conflict : CommitOutcome::unknown;
       });
     }
-    if (outcome == CommitOutcome::committed) next = adopted();
+    if (outcome != CommitOutcome::committed) return outcome;
+    keep_retention_of_main(base, *next);
+    next = adopted();
     return outcome;
+  }
+
+  /// The update that moves main also sets its retention, and no requirement can say that this is unchanged. A
+  /// retention that a rival set meanwhile is therefore put back, before an expiry goes by the old one.
+  void keep_retention_of_main(const Metadata& base, const Metadata& ours) {
+    if (!base.current_id || ours.current_id == base.current_id) return;
+    const auto lacks_ours = [&](const Metadata& version) {
+      return version.snapshot(ours.current_id) == nullptr;
+    };
+    try {
+      const auto overtaker = iceberg::overtaking_version(context(), base, *adopted(), lacks_ours);
+      if (!overtaker) return;
+      commit_with_retries(context(), root(), [&] { return put_back_retention(base, *overtaker); });
+    } catch (const std::exception& error) {
+      fail(ErrorKind::unknown_commit,
+           "{}: the commit landed just after another, and may have undone a change to the retention of main "
+           "({}); nothing "
+           "was deleted, so check that retention and run again",
+           root(), error.what());
+    }
+  }
+
+  CommitOutcome put_back_retention(const Metadata& base, const Metadata& overtaker) {
+    const std::string main(iceberg::kMainBranch);
+    const auto retention_in = [&](const Metadata& version) {
+      const iceberg::Ref& ref = version.refs.at(main);
+      return std::tuple(ref.min_snapshots, ref.max_snapshot_age_ms, ref.max_ref_age_ms);
+    };
+    if (retention_in(overtaker) == retention_in(base)) return CommitOutcome::committed;
+    const auto newest = load();
+    // It is back, or somebody has set yet another.
+    if (retention_in(*newest) != retention_in(base)) return CommitOutcome::committed;
+    Metadata mended = *newest;
+    mended.refs.at(main) = overtaker.refs.at(main);
+    mended.refs.at(main).snapshot_id = newest->refs.at(main).snapshot_id;
+    const net::Response response = resource_->commit(commit_request(*newest, mended));
+    if (response.status == 409) return CommitOutcome::conflict;
+    take(resource_->session().body_of(response));
+    return CommitOutcome::committed;
   }
 
   /// False unless it is a success that can be read.

@@ -57,7 +57,7 @@ class CatalogService {
   /// Throws Error(failed) if there is no such table.
   virtual CatalogEntry find(const TableName& name) = 0;
   /// Every table, of every namespace and kind.
-  virtual std::vector<TableRecord> records() { return {}; }
+  virtual std::vector<TableRecord> records() = 0;
 
   /// Where a new table of this name belongs. Empty if the server chooses.
   virtual std::string default_location(const TableName& name) = 0;

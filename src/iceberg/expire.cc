@@ -6,6 +6,7 @@
 
 #include "base/flat_index.h"
 #include "base/json.h"
+#include "iceberg/overtaken.h"
 #include "iceberg/reach.h"
 #include "iceberg/survivors.h"
 #include "model/terms.h"
@@ -119,7 +120,7 @@ Released release_unreached(const Handle& table, const Metadata& before, const Su
 }  // namespace
 
 Expiry expire_snapshots(Handle& table, const Retention& retention) {
-  const Timestamp now = table.context().clock.now();
+  const Timestamp now = retention.now(table.context().clock);
   std::shared_ptr<const Metadata> before;
   Survivors survivors;
   const auto is_expired = [&](const Snapshot& one) { return !survivors.snapshots.contains(one.id); };
@@ -144,6 +145,7 @@ Expiry expire_snapshots(Handle& table, const Retention& retention) {
     };
     return table.commit(table.commit_time(), edit, is_expired);
   });
+  if (expiry.commits > 0) check_expiry_not_overtaken(table, *before, retention, now);
   if (expiry.versions > 0) {
     table.read_newest(Step::expire, [&] { expiry.released = release_unreached(table, *before, survivors); });
   }

@@ -23,7 +23,7 @@ from servers.proxy import (
     proxy_to,
 )
 from servers.rest import CREDENTIAL, TOKEN, RestServer
-from support.cli import FAILED, NO_HISTORY, NO_LEFTOVERS, PARTIAL, REFUSED, dredge
+from support.cli import FAILED, NO_HISTORY, NO_LEFTOVERS, OK, PARTIAL, REFUSED, dredge
 from support.data import EVENTS, events
 from support.rows import Rows
 
@@ -262,3 +262,17 @@ def test_the_format_version_is_raised_and_version_3_compacts(site: Site) -> None
     table = site.load()
     assert (table.format_version, table.metadata.next_row_id) == (3, 40)
     assert (site.rows(), site.data_files()) == (batches(4), 1)
+
+
+def test_a_neighbours_files_stay_and_finding_it_asks_for_no_credentials(site: Site, proxy: Proxy) -> None:
+    assert site.catalog
+    site.catalog.create_namespace(("db", "inner"))
+    site.create(commits=0, table="closed")
+    beside = {"write.data.path": f"{site.folder}/t/data"}
+    guest = site.catalog.create_table("db.inner.guest", EVENTS, f"{site.folder}/guest", properties=beside)
+    guest.append(events(0))
+    proxy.inject(matching("GET", "/tables/closed"), answer(403), times=None)
+    site.run("vacuum", *NO_LEFTOVERS, expect=(OK, REFUSED))
+    assert Rows.of(guest.scan().to_arrow()) == batches(1)
+    (load,) = filter(matching("GET", "/tables/guest"), proxy.requests)
+    assert "x-iceberg-access-delegation" not in load.headers

@@ -1,0 +1,157 @@
+"""What a REST catalog's properties and replies demand about logins, TLS and access is honoured or refused."""
+
+import base64
+import json
+import ssl
+import subprocess
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from servers.catalogs import Site, batches, conf, rest_site
+from servers.minio import Minio
+from servers.process import LOOPBACK, PROGRAMS
+from servers.proxy import Fault, Forward, Proxy, Reply, Request, matching, proxy_to
+from servers.rest import CREDENTIAL, TOKEN, RestServer
+from support.cli import REFUSED
+
+
+@pytest.fixture
+def proxy(rest: RestServer) -> Iterator[Proxy]:
+    with proxy_to(rest.port) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def site(rest: RestServer, proxy: Proxy, tmp_path: Path, home: Path) -> Site:
+    site = rest_site(rest, tmp_path)
+    site.create(commits=1)
+    site.name = proxy.url
+    return site
+
+
+def adding(fields: dict[str, object]) -> Fault:
+    """Lays these over the server's reply."""
+
+    def fault(request: Request, forward: Forward) -> Reply | None:
+        reply = forward(request)
+        assert reply
+        return replace(reply, body=json.dumps(json.loads(reply.body) | fields).encode())
+
+    return fault
+
+
+def certificate(folder: Path, name: str) -> tuple[Path, Path]:
+    """One that signs itself, and its key."""
+    files = folder / f"{name}.pem", folder / f"{name}.key"
+    request = f"req -x509 -newkey ed25519 -nodes -subj /CN={name} -addext subjectAltName=IP:{LOOPBACK}"
+    command = [PROGRAMS / "openssl", *request.split(), "-out", files[0], "-keyout", files[1]]
+    subprocess.run(command, check=True, capture_output=True)
+    return files
+
+
+@pytest.fixture
+def over_tls(site: Site, proxy: Proxy, tmp_path: Path) -> Site:
+    """The proxy has a private authority, and demands a client's certificate."""
+    server, client = certificate(tmp_path, "server"), certificate(tmp_path, "client")
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=client[0])
+    tls.load_cert_chain(*server)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    proxy.get_request = lambda: (tls.wrap_socket(proxy.socket.accept()[0], server_side=True), (LOOPBACK, 0))
+    site.name = f"https://{LOOPBACK}:{proxy.port}"
+    site.flags += conf({"ssl.cabundle": server[0], "ssl.client.cert": client[0], "ssl.client.key": client[1]})
+    return site
+
+
+def test_a_private_authority_and_a_client_certificate(over_tls: Site) -> None:
+    assert len(over_tls.run("history").table["history"]) == 1
+
+
+@pytest.mark.parametrize("key", ["uri", "oauth2-server-uri"])
+def test_the_server_cannot_take_the_login_off_tls(
+    over_tls: Site, proxy: Proxy, rest: RestServer, key: str
+) -> None:
+    with proxy_to(rest.port) as plain:
+        proxy.inject(matching("GET", "/config"), adding({"overrides": {key: plain.url}}))
+        assert over_tls.run("history", *conf({"credential": CREDENTIAL}), expect=REFUSED).names(key)
+        assert not plain.requests
+
+
+def test_a_relative_token_server_is_the_catalog(
+    site: Site, proxy: Proxy, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("THE_CREDENTIAL", CREDENTIAL)
+    site.run(
+        "history",
+        *conf({"token": "", "credential": "env:THE_CREDENTIAL", "oauth2-server-uri": "login/oauth"}),
+    )
+    assert proxy.requests[0].target == "/login/oauth"
+
+
+def test_a_basic_login(site: Site, proxy: Proxy) -> None:
+    def as_bearer(request: Request, forward: Forward) -> Reply | None:
+        return forward(replace(request, headers=request.headers | {"authorization": f"Bearer {TOKEN}"}))
+
+    proxy.inject(matching(), as_bearer, None)
+    site.run(
+        "history",
+        *conf({"type": "basic", "basic.username": "me", "basic.password": "pw"}, "dredge.catalog.rest.auth."),
+    )
+    assert {r.headers["authorization"] for r in proxy.requests} == {
+        f"Basic {base64.b64encode(b'me:pw').decode()}"
+    }
+
+
+DEMANDS = {
+    "s3.remote-signing-enabled": ("true", "false"),
+    "s3.signer": ("S3V4RestSigner", ""),
+    "scan-planning-mode": ("server", "client"),
+    "rest.auth.type": ("sigv4", "oauth2"),
+    "rest.client.tls.configurer-impl": ("com.example.Tls", ""),
+}
+
+
+def test_a_demand_is_refused_wherever_it_comes_from(
+    rest: RestServer, proxy: Proxy, minio: Minio, bucket: str, s3_proxy: Proxy, tmp_path: Path, home: Path
+) -> None:
+    site = rest_site(rest, tmp_path, bucket, minio.iceberg_properties())
+    site.create(commits=2)
+    site.name = proxy.url
+    assert site.catalog
+    prefix = {"prefix": site.catalog.properties["prefix"]}
+
+    def refused(name: str, target: str, fields: dict[str, object], *flags: str) -> bool:
+        proxy.reset()
+        proxy.inject(matching("GET", target), adding(fields), None)
+        return site.run("maintain", *flags, expect=REFUSED).names(name) and not proxy.count("POST")
+
+    for key, (value, _) in DEMANDS.items():
+        assert refused(key, "/config", {}, *conf({key: value}))
+        assert refused(key, "/config", {"defaults": {key: value}})
+        assert refused(key, "/config", {"overrides": prefix | {key: value}})
+        assert refused(key, "/tables/", {"config": {key: value}})
+    assert refused("remote-signing-config", "/tables/", {"remote-signing-config": {}})
+    assert refused("read-restrictions", "/tables/", {"read-restrictions": {"required-row-filter": False}})
+    assert not s3_proxy.requests
+
+    proxy.reset()
+    harmless = {key: value for key, (_, value) in DEMANDS.items()}
+    config = harmless | {"s3.acl": "private", "s3.write.tags.team": "a b"}
+    proxy.inject(matching("GET", "/tables/"), adding({"config": config, "read-restrictions": {}}), None)
+    site.run("compact")
+    puts = [request.headers for request in s3_proxy.requests if request.method == "PUT"]
+    assert {(headers["x-amz-acl"], headers["x-amz-tagging"]) for headers in puts} == {
+        ("private", "team=a%20b")
+    }
+    assert (site.rows(), site.data_files()) == (batches(2), 1)
+
+
+def test_a_proxy_is_used(site: Site, proxy: Proxy, rest: RestServer) -> None:
+    site.name = rest.uri
+    settings = {"hostname": LOOPBACK, "port": proxy.port, "username": "me", "password": "p@ss"}
+    site.run("history", *conf(settings, "dredge.catalog.rest.client.proxy."))
+    assert (
+        proxy.requests[0].headers["proxy-authorization"] == f"Basic {base64.b64encode(b'me:p@ss').decode()}"
+    )
