@@ -253,5 +253,5 @@ def test_two_tables_at_one_location_are_not_vacuumed(tmp_path: Path) -> None:
     site.create(commits=3)
     for table in ("t", "old"):
         run = site.run("vacuum", *NO_LEFTOVERS, "--keep-metadata", 0, table=table, expect=REFUSED)
-        assert run.names("another table's metadata")
+        assert run.names("several entries of the catalog")
     assert (site.rows(), site.rows("old")) == (batches(3), batches(1))
