@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/column_names.h"
 #include "base/joined.h"
 #include "base/text.h"
 
@@ -50,8 +51,8 @@ std::string sql_name(const ColumnPath& path) {
 }
 
 const Field* field_named(const std::vector<Field>& fields, std::string_view name) {
-  const auto found = std::ranges::find_if(
-      fields, [&](const Field& field) { return equals_ignoring_case(field.name, name); });
+  const auto found =
+      std::ranges::find_if(fields, [&](const Field& field) { return same_name(field.name, name); });
   return found == fields.end() ? nullptr : &*found;
 }
 
@@ -59,7 +60,7 @@ std::optional<ColumnPath> logical_path(const std::vector<Field>& fields,
                                        std::span<const std::string> stored) {
   if (stored.empty()) return ColumnPath();
   const auto found = std::ranges::find_if(
-      fields, [&](const Field& field) { return equals_ignoring_case(field.stored_name, stored.front()); });
+      fields, [&](const Field& field) { return same_name(field.stored_name, stored.front()); });
   auto path = found == fields.end() ? std::nullopt : logical_path(found->children, stored.subspan(1));
   if (path) path->insert(path->begin(), found->name);
   return path;
@@ -82,7 +83,7 @@ std::vector<Field> select_fields(const std::vector<Field>& fields, const std::ve
   for (const Field& field : fields) {
     std::vector<ColumnPath> below;
     for (const ColumnPath& path : paths) {
-      if (!path.empty() && equals_ignoring_case(path.front(), field.name))
+      if (!path.empty() && same_name(path.front(), field.name))
         below.emplace_back(path.begin() + 1, path.end());
     }
     if (std::ranges::contains(below, ColumnPath())) {

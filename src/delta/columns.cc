@@ -82,7 +82,9 @@ class SchemaEdit {
   SchemaEdit(const Settings& properties, const ColumnNotes& notes, const Field& before)
       : notes_(notes),
         has_mapping_(lower(properties.text("delta.columnMapping.mode").value_or("none")) != "none"),
-        has_change_feed_(properties.flag("delta.enableChangeDataFeed").value_or(false)),
+        has_change_feed_(either(properties.flag("delta.enableChangeDataFeed"),
+                                properties.flag("delta.enableChangeDataCapture"))
+                             .value_or(false)),
         records_widening_(properties.flag("delta.enableTypeWidening").value_or(false)),
         last_id_(std::max(properties.integer(kMaxColumnId).value_or(0), highest_id(before))) {}
 

@@ -6,6 +6,8 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "delta/column_paths.h"
+#include "delta/features.h"
+#include "model/parquet_encryption.h"
 #include "settings/registry.h"
 
 namespace dredge::delta {
@@ -41,8 +43,8 @@ std::vector<ColumnPath> clustering_columns(const std::string& domain, const Sche
       const auto stored =
           column.is_array() ? column.get<ColumnPath>() : ColumnPath{column.get<std::string>()};
       const auto logical = logical_path(schema.fields, stored);
-      if (!logical) damaged("the clustering column {} is not in the schema", column.dump());
-      columns.push_back(*logical);
+      // Spark leaves the old physical names behind when it removes column mapping.
+      if (logical) columns.push_back(*logical);
     }
     return columns;
   });
@@ -66,6 +68,16 @@ bool is_storable(const std::vector<Field>& fields) {
     return is_storable(field.children) &&
            (field.type.kind == TypeKind::structure || !has_type(field.children, TypeKind::null));
   });
+}
+
+/// Spark's statistics take a user-defined type for one value, whatever it is made of.
+void hide_user_types(std::vector<Field>& fields) {
+  for (Field& field : fields) {
+    hide_user_types(field.children);
+    if (!field.user_defined) continue;
+    field.type = {.kind = TypeKind::opaque};
+    field.children.clear();
+  }
 }
 
 }  // namespace
@@ -184,7 +196,8 @@ Schema Definition::data_schema() const {
 }
 
 std::vector<Field> Definition::indexed_fields() const {
-  const std::vector<Field> fields = data_fields();
+  std::vector<Field> fields = data_fields();
+  hide_user_types(fields);
   const auto [settings, key] = source_of("dataSkippingStatsColumns");
   std::vector<ColumnPath> chosen;
   if (const auto listed = settings.parsed(key, parse_column_list)) {
@@ -238,10 +251,23 @@ WriteSettings Definition::write_settings() const {
   const auto [codec_source, codec_key] = source_of("parquet.compression.codec");
   auto codec = codec_source.parsed(codec_key, parse_codec);
   if (!codec) codec = conf_.parsed("spark.sql.parquet.compression.codec", parse_codec);
-  return {.target_size = size_source.size(size_key),
-          .codec = codec,
-          .clustering = clustering(),
-          .calendar_matters = true};
+  WriteSettings settings{.target_size = size_source.size(size_key),
+                         .codec = codec,
+                         .clustering = clustering(),
+                         .calendar_matters = true,
+                         .only_v1_pages = properties_.text("delta.parquet.format.version") == "1.0.0",
+                         .obstacle = encryption_obstacle(properties_, conf_)};
+  size_t& bound_length = settings.other_columns.bound_length;
+  bound_length = integer("dataSkippingStringPrefixLength").value_or(bound_length);
+  settings.shreds_variants = supports(protocol_, "variantShredding") &&
+                             lower(properties_.text("delta.enableVariantShredding").value_or("")) == "true" &&
+                             conf_.flag("spark.sql.variant.writeShredding.enabled").value_or(true);
+  if (conf_.text("spark.databricks.delta.write.txnAppId")) {
+    settings.obstacle_to_appends =
+        "spark.databricks.delta.write.txnAppId asks that a repeated write be skipped, which dredge does not "
+        "do; append with Spark, or leave the setting out";
+  }
+  return settings;
 }
 
 RetentionPolicy Definition::retention_policy() const {

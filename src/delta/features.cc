@@ -60,6 +60,7 @@ constexpr auto kSwitches = std::to_array<Switch>({
     {"delta.appendOnly", "appendOnly"},
     {"delta.checkpointPolicy", "v2Checkpoint", "classic"},
     {"delta.columnMapping.mode", "columnMapping", "none"},
+    {"delta.enableChangeDataCapture", "changeDataFeed"},
     {"delta.enableChangeDataFeed", "changeDataFeed"},
     {"delta.enableDeletionVectors", "deletionVectors"},
     {"delta.enableIcebergCompatV1", "icebergCompatV1"},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/column_names.h"
 #include "base/random.h"
 #include "base/text.h"
 
@@ -13,8 +14,7 @@ constexpr size_t kLongestFolderName = 255;
 const PartitionValues::value_type* find_value(const PartitionValues& values, const std::string& name) {
   auto found = values.find(name);
   if (found == values.end()) {
-    found = std::ranges::find_if(values,
-                                 [&](const auto& pair) { return equals_ignoring_case(pair.first, name); });
+    found = std::ranges::find_if(values, [&](const auto& pair) { return same_name(pair.first, name); });
   }
   return found == values.end() ? nullptr : &*found;
 }

@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "delta/column_default.h"
 
 namespace dredge::delta {
 namespace {
@@ -66,7 +67,12 @@ Field parse_primitive(std::string_view name, std::string_view type) {
 }
 
 void apply_mapping(const Json& metadata, ColumnMapping mapping, Field& field) {
-  if (mapping == ColumnMapping::none) return;
+  if (mapping == ColumnMapping::none) {
+    // Spark writes this id into its files, and can be told to require it there.
+    const Json& id = member(metadata, "parquet.field.id");
+    if (id.is_number_integer() && std::in_range<int>(id.get<int64_t>())) field.id = id.get<int>();
+    return;
+  }
   field.stored_name = required_string(metadata, "delta.columnMapping.physicalName");
   field.mapped_names = {field.stored_name};
   constexpr std::string_view kId = "delta.columnMapping.id";
@@ -75,12 +81,28 @@ void apply_mapping(const Json& metadata, ColumnMapping mapping, Field& field) {
   field.id = id;
 }
 
+/// Spark gives `EXISTS_DEFAULT` to the rows of files that lack the column. The protocol says null.
+void apply_default(const Json& metadata, bool is_top_level, Field& field) {
+  const Json& sql = member(metadata, "EXISTS_DEFAULT");
+  if (!sql.is_string()) return;
+  const auto value = parse_default(field.type, sql.get_ref<const std::string&>());
+  if (value && is_null(*value)) return;
+  // Spark's usual reader gives the fields of a struct no default.
+  field.absence = value || !is_top_level ? Absence::disputed : Absence::unreadable;
+  if (value && is_top_level) field.initial_default = *value;
+}
+
 // No field is `required`, whatever the schema declares: Spark stores every column as optional, and does not
 // enforce NOT NULL inside arrays and maps.
 Field parse_field(std::string_view name, const Json& type, ColumnMapping mapping) {
   if (type.is_string()) return parse_primitive(name, type.get_ref<const std::string&>());
   const std::string& kind = required_string(type, "type");
-  if (kind == "udt" && type.contains("sqlType")) return parse_field(name, type["sqlType"], mapping);
+  if (kind == "udt" && type.contains("sqlType")) {
+    // Column mapping does not reach inside a user-defined type.
+    Field field = parse_field(name, type["sqlType"], ColumnMapping::none);
+    field.user_defined = true;
+    return field;
+  }
   if (kind == "array") {
     return plain_field(name, TypeKind::list, {parse_field("element", member(type, "elementType"), mapping)});
   }
@@ -94,6 +116,7 @@ Field parse_field(std::string_view name, const Json& type, ColumnMapping mapping
   for (const Json& child : member(type, "fields")) {
     Field field = parse_field(required_string(child, "name"), member(child, "type"), mapping);
     apply_mapping(member(child, "metadata"), mapping, field);
+    apply_default(member(child, "metadata"), name.empty(), field);
     structure.children.push_back(std::move(field));
   }
   return structure;

@@ -7,33 +7,34 @@
 namespace dredge::iceberg {
 namespace {
 
-using Mode = EntryMaker::Mode;
+using Mode = MetricsMode;
 
 constexpr Mode kDefaultMode{.counts = true, .bound_length = 16};
 constexpr int64_t kDefaultInferredColumns = 100;
 
-Mode parse_mode(const std::string& text) {
+/// Nothing if the property is absent or malformed, since Iceberg then falls back on its default.
+std::optional<Mode> mode_in(const Settings& properties, const std::string& key) {
   constexpr std::string_view kTruncate = "truncate(";
-  const std::string name = lower(text);
-  if (name == "none") return {};
-  if (name == "counts") return {.counts = true};
-  if (name == "full") return {.counts = true, .bound_length = INT32_MAX};
-  if (name.starts_with(kTruncate) && name.ends_with(')')) {
-    const auto length =
-        parse_number<size_t>(name.substr(kTruncate.size(), name.size() - kTruncate.size() - 1));
-    if (length > 0U) return {.counts = true, .bound_length = *length};
-  }
-  fail(ErrorKind::usage, "'{}' is not none, counts, truncate(N) or full", text);
+  const std::string name = lower(properties.text(key).value_or(""));
+  if (name == "none") return Mode{};
+  if (name == "counts") return Mode{.counts = true};
+  if (name == "full") return Mode{.counts = true, .bound_length = INT32_MAX};
+  if (!name.starts_with(kTruncate) || !name.ends_with(')')) return std::nullopt;
+  const auto length =
+      parse_number<int32_t>(name.substr(kTruncate.size(), name.size() - kTruncate.size() - 1));
+  if (!length || *length < 1) return std::nullopt;
+  return Mode{.counts = true, .bound_length = static_cast<size_t>(*length)};
 }
 
-struct NamedColumn {
-  int id = 0;
-  std::string name;
-};
+int64_t inferred_columns(const Settings& properties) {
+  const auto text = properties.text("write.metadata.metrics.max-inferred-column-defaults");
+  const int64_t count = parse_number(text.value_or("")).value_or(-1);
+  return count < 0 ? kDefaultInferredColumns : count;
+}
 
 /// In the order in which a wide table's columns use up the default: each struct's own before those below it.
 void collect_columns(const std::vector<Field>& fields, const std::string& prefix,
-                     std::vector<NamedColumn>& columns) {
+                     std::vector<ColumnMetrics>& columns) {
   for (const Field& field : fields) {
     if (field.id && !field.type.is_nested()) columns.push_back({*field.id, prefix + field.name});
   }
@@ -109,19 +110,25 @@ std::map<int, Items> metrics_of(const NewFile& file, const std::map<int, Mode>& 
 
 }  // namespace
 
-EntryMaker::EntryMaker(const Metadata& metadata) : sort_order_id_(metadata.sort_order_id) {
+std::vector<ColumnMetrics> metrics_modes(const Metadata& metadata) {
   const Settings& properties = metadata.properties;
-  const auto configured = properties.parsed("write.metadata.metrics.default", parse_mode);
-  const int64_t inferred = properties.integer("write.metadata.metrics.max-inferred-column-defaults")
-                               .value_or(kDefaultInferredColumns);
-  std::vector<NamedColumn> columns;
+  const std::string default_key = "write.metadata.metrics.default";
+  std::vector<ColumnMetrics> columns;
   collect_columns(metadata.schema().fields, "", columns);
-  for (const NamedColumn& column : columns) {
-    Mode mode = configured.value_or(std::ssize(modes_) < inferred ? kDefaultMode : Mode{});
-    if (mode.bound_length == 0 && is_sorted_by(metadata, column.name)) mode = kDefaultMode;
-    modes_[column.id] =
-        properties.parsed("write.metadata.metrics.column." + column.name, parse_mode).value_or(mode);
+  const int64_t inferred = properties.text(default_key) ? INT64_MAX : inferred_columns(properties);
+  const Mode usual = mode_in(properties, default_key).value_or(kDefaultMode);
+  for (int64_t number = 0; ColumnMetrics& column : columns) {
+    column.mode = number++ < inferred ? usual : Mode{};
+    if (column.mode.bound_length == 0 && is_sorted_by(metadata, column.name)) column.mode = kDefaultMode;
+    const std::string key = "write.metadata.metrics.column." + column.name;
+    if (properties.text(key))
+      column.mode = mode_in(properties, key).value_or(std::ssize(columns) <= inferred ? usual : Mode{});
   }
+  return columns;
+}
+
+EntryMaker::EntryMaker(const Metadata& metadata) : sort_order_id_(metadata.sort_order_id) {
+  for (const ColumnMetrics& column : metrics_modes(metadata)) modes_[column.id] = column.mode;
 }
 
 ManifestEntry EntryMaker::describe(const NewFile& file, const Replacement& replacement) const {

@@ -1,11 +1,28 @@
 #pragma once
 
 #include <map>
-#include <optional>
+#include <string>
+#include <vector>
 
 #include "iceberg/manifest.h"
 
 namespace dredge::iceberg {
+
+struct MetricsMode {
+  bool counts = false;
+  /// How long its bounds may be, or 0 for none.
+  size_t bound_length = 0;
+};
+
+struct ColumnMetrics {
+  int id = 0;
+  /// Field names joined by dots.
+  std::string name;
+  MetricsMode mode;
+};
+
+/// What the table's `write.metadata.metrics.*` ask for each primitive column.
+std::vector<ColumnMetrics> metrics_modes(const Metadata& metadata);
 
 /// Describes new data files with the metrics that the table's `write.metadata.metrics.*` ask for.
 class EntryMaker {
@@ -15,14 +32,8 @@ class EntryMaker {
   /// It has no sequence numbers.
   [[nodiscard]] ManifestEntry describe(const NewFile& file, const Replacement& replacement) const;
 
-  struct Mode {
-    bool counts = false;
-    /// How long its bounds may be, or 0 for none.
-    size_t bound_length = 0;
-  };
-
  private:
-  std::map<int, Mode> modes_;
+  std::map<int, MetricsMode> modes_;
   int64_t sort_order_id_;
 };
 

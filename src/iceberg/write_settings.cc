@@ -1,6 +1,8 @@
 #include "iceberg/write_settings.h"
 
 #include "base/text.h"
+#include "iceberg/metrics.h"
+#include "model/parquet_encryption.h"
 
 namespace dredge::iceberg {
 namespace {
@@ -33,6 +35,41 @@ std::vector<BloomFilterSetting> bloom_filters(const Settings& properties) {
   return filters;
 }
 
+void set_columns(const Metadata& metadata, WriteSettings& settings) {
+  const Settings& properties = metadata.properties;
+  settings.other_columns.dictionary = properties.flag("parquet.enable.dictionary").value_or(true);
+  for (const ColumnMetrics& column : metrics_modes(metadata)) {
+    const auto flag = [&](const std::string& name) {
+      return properties.flag("write.parquet." + name + ".column." + column.name);
+    };
+    settings.columns[column.name] = {
+        .dictionary = flag("dict-encoding-enabled").value_or(settings.other_columns.dictionary),
+        .statistics = flag("stats-enabled").value_or(true),
+        .inherits_bloom_filter = flag("bloom-filter-enabled").value_or(true),
+        .bound_length = column.mode.bound_length};
+  }
+}
+
+std::string obstacle_to_files(const Settings& properties, const Settings& conf) {
+  for (const std::string key : {"write.location-provider.impl", "write.py-location-provider.impl"}) {
+    if (!properties.text(key)) continue;
+    return key +
+           " names code that chooses where data files go, which dredge cannot run; write and compact this "
+           "table with the engine that has it";
+  }
+  return encryption_obstacle(properties, conf);
+}
+
+std::string obstacle_to_appends(const Settings& properties, const Settings& conf) {
+  for (const std::string key : {"spark.wap.id", "spark.wap.branch"}) {
+    if (!conf.text(key) || properties.flag("write.wap.enabled") != true) continue;
+    return key +
+           " asks that new rows wait for an audit, but dredge would publish them on main; append with Spark, "
+           "or leave the setting out";
+  }
+  return "";
+}
+
 }  // namespace
 
 WriteSettings write_settings(const Metadata& metadata, const Settings& conf) {
@@ -44,13 +81,22 @@ WriteSettings write_settings(const Metadata& metadata, const Settings& conf) {
     return either(conf.parsed("spark.sql.iceberg." + name, parse),
                   properties.parsed("write.parquet." + name, parse));
   };
-  WriteSettings settings{.target_size = properties.integer("write.target-file-size-bytes", 1),
-                         .codec = compression("compression-codec", parse_codec),
-                         .compression_level = compression("compression-level", parse_level),
-                         .row_group_bytes = parquet("row-group-size-bytes"),
-                         .dictionary_bytes = parquet("dict-size-bytes").value_or(2 * kMiB),
-                         .bloom_filters = bloom_filters(properties),
-                         .clustering = metadata.sort_order};
+  WriteSettings settings{
+      .target_size = properties.integer("write.target-file-size-bytes", 1),
+      .codec = compression("compression-codec", parse_codec),
+      .compression_level = compression("compression-level", parse_level),
+      .row_group_bytes = parquet("row-group-size-bytes"),
+      .dictionary_bytes = parquet("dict-size-bytes").value_or(2 * kMiB),
+      .bloom_filters = bloom_filters(properties),
+      .clustering = metadata.sort_order,
+      .only_v1_pages = lower(properties.text("write.parquet.page-version").value_or("")) == "v1",
+      .avro_names = true,
+      .obstacle = obstacle_to_files(properties, conf),
+      .obstacle_to_appends = obstacle_to_appends(properties, conf)};
+  set_columns(metadata, settings);
+  settings.shreds_variants =
+      either(conf.flag("spark.sql.iceberg.shred-variants"), properties.flag("write.parquet.shred-variants"))
+          .value_or(false);
   settings.page_bytes = parquet("page-size-bytes").value_or(settings.page_bytes);
   settings.page_rows = parquet("page-row-limit").value_or(settings.page_rows);
   return settings;

@@ -48,6 +48,11 @@ std::vector<const DeleteFile*> deletes_of(const DataFile& file) {
   return deletes;
 }
 
+const ColumnSetting& WriteSettings::of_column(const std::string& dotted_name) const {
+  const auto found = columns.find(dotted_name);
+  return found == columns.end() ? other_columns : found->second;
+}
+
 std::string shorten_lower_bound(std::string_view value, size_t length, bool is_text) {
   return std::string(is_text ? utf8_prefix(value, length) : value.substr(0, length));
 }

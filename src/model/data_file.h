@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -78,6 +79,16 @@ struct BloomFilterSetting {
   int64_t max_bytes = kMiB;
 };
 
+/// What a table asks of one column in its Parquet files.
+struct ColumnSetting {
+  bool dictionary = true;
+  bool statistics = true;
+  /// Whether it gets a Bloom filter merely because an input had one.
+  bool inherits_bloom_filter = true;
+  /// How many characters of a string's bounds the table records.
+  size_t bound_length = 32;
+};
+
 struct SortKey {
   /// Field names joined by dots.
   std::string column;
@@ -104,10 +115,25 @@ struct WriteSettings {
   int64_t page_rows = 20'000;
   int64_t dictionary_bytes = kMiB;
   std::vector<BloomFilterSetting> bloom_filters;
+  /// By dotted name. A column that is not named has `other_columns`.
+  std::map<std::string, ColumnSetting> columns;
+  ColumnSetting other_columns;
   /// The table's sort order or clustering columns.
   Clustering clustering;
   /// Whether readers of this format shift old dates by the calendar that Spark notes in the footer.
   bool calendar_matters = false;
+  /// Whether the variants of a shredded input may stay shredded.
+  bool shreds_variants = false;
+  /// Whether pages of Parquet's version 2, and its encodings, must be written again as version 1.
+  bool only_v1_pages = false;
+  /// Whether columns are stored under names that Avro would allow, as Iceberg's writers store them.
+  bool avro_names = false;
+  /// Why dredge must write no data file: a setting that it cannot honour. Empty if it may.
+  std::string obstacle;
+  /// Likewise, for new rows alone.
+  std::string obstacle_to_appends;
+
+  [[nodiscard]] const ColumnSetting& of_column(const std::string& dotted_name) const;
 };
 
 /// A bound of at most `length` characters (bytes, for binaries) that is no greater than `value`.

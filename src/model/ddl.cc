@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 
+#include "base/column_names.h"
 #include "base/text.h"
 
 namespace dredge {
@@ -85,7 +86,7 @@ class DdlParser {
     std::vector<Field> fields;
     for (bool more = true; more; more = accept(',')) {
       Field next = field(parent);
-      const auto is_twin = [&](const Field& other) { return equals_ignoring_case(other.name, next.name); };
+      const auto is_twin = [&](const Field& other) { return same_name(other.name, next.name); };
       if (std::ranges::any_of(fields, is_twin)) {
         fail(ErrorKind::usage, "column '{}' is declared twice", name_below(parent, next.name));
       }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.h"
+#include "base/column_names.h"
+#include "base/error.h"
 
 namespace dredge {
 namespace {
@@ -50,9 +51,8 @@ std::optional<size_t> match_field(MatchRule rule, const Field& field, std::span<
   const auto exact =
       only_match(field, stored, [&](const StoredField& other) { return other.name == field.stored_name; });
   if (exact) return exact;
-  return only_match(field, stored, [&](const StoredField& other) {
-    return equals_ignoring_case(other.name, field.stored_name);
-  });
+  return only_match(field, stored,
+                    [&](const StoredField& other) { return same_name(other.name, field.stored_name); });
 }
 
 }  // namespace dredge

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include "base/column_names.h"
 #include "base/joined.h"
 #include "base/text.h"
 #include "model/condition.h"
@@ -74,8 +75,7 @@ std::vector<PartitionField> partition_subjects(const Table& table) {
 PartitionField find_subject(const std::vector<PartitionField>& subjects, const std::string& name) {
   auto found = std::ranges::find(subjects, name, &PartitionField::name);
   if (found == subjects.end()) {
-    found = std::ranges::find_if(subjects,
-                                 [&](const auto& each) { return equals_ignoring_case(each.name, name); });
+    found = std::ranges::find_if(subjects, [&](const auto& each) { return same_name(each.name, name); });
   }
   if (found != subjects.end()) return *found;
   if (subjects.empty()) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/calendar.h"
+#include "base/column_names.h"
 #include "base/text.h"
 
 namespace dredge {
@@ -112,12 +113,16 @@ std::string format_bytes(const Type& type, const std::string& bytes) {
 void collect_fields(const std::vector<Field>& fields, std::string_view name, bool exact,
                     std::vector<const Field*>& found) {
   for (const Field& field : fields) {
-    const std::string_view head = name.substr(0, field.name.size());
-    if (exact ? head != field.name : !equals_ignoring_case(head, field.name)) continue;
+    // The two cases of a letter may differ in length, so the name ends where it has as many dots.
+    size_t end = name.find('.');
+    for (auto dots = std::ranges::count(field.name, '.'); dots > 0 && end < name.size(); --dots)
+      end = name.find('.', end + 1);
+    const std::string_view head = name.substr(0, end);
+    if (exact ? head != field.name : !same_name(head, field.name)) continue;
     const std::string_view rest = name.substr(head.size());
     if (rest.empty()) {
       found.insert(found.begin(), &field);
-    } else if (rest.starts_with('.') && field.type.kind == TypeKind::structure) {
+    } else if (field.type.kind == TypeKind::structure) {
       collect_fields(field.children, rest.substr(1), exact, found);
     }
   }

@@ -87,6 +87,16 @@ struct SchemaElement;
 /// Row lineage: a column whose nulls stand for a value that follows from the file and the row's position.
 enum class Lineage { none, row_id, row_version };
 
+/// What it means that a data file lacks a field.
+enum class Absence {
+  /// Every reader sees the field's `initial_default`.
+  agreed,
+  /// Spark sees a default where other readers see null, so a rewrite must leave the field out too.
+  disputed,
+  /// Likewise, and dredge cannot work out that default, so it cannot read the field from such a file.
+  unreadable,
+};
+
 struct Field {
   std::string name;
   /// The name in data files.
@@ -101,6 +111,9 @@ struct Field {
   Value initial_default;
   /// A struct that a file lacks is null, unless this says that it holds its fields' defaults.
   bool present_by_default = false;
+  Absence absence = Absence::agreed;
+  /// Whether it is one of Spark's user-defined types. `type` and `children` say how that is stored.
+  bool user_defined = false;
   /// Its names in files without field ids, from Iceberg's name mapping.
   std::vector<std::string> mapped_names;
   Lineage lineage = Lineage::none;

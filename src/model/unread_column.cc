@@ -16,7 +16,7 @@ void require_dropped(const DropProof& proves_dropped, std::span<const UnreadColu
     refuse(
         "{}: the file's column '{}' holds values that would reach no new file, and the table does not show "
         "that it was dropped, so these files were not replaced; add the column to the table, and drop it if "
-        "it is not wanted",
+        "it is not wanted (Iceberg knows a column without a field id by schema.name-mapping.default)",
         column.location, printable(joined(column.path | std::views::transform(&StoredName::name), ".")));
   }
 }

@@ -33,9 +33,11 @@ TaskResult perform(const Context& context, const std::string& root, const Rewrit
     return outputs.create(fmt::format("{}-{}.parquet", task.path_stem, to_hex(random_bytes(8))));
   };
   TaskResult result;
+  // Only the driver has the table's metadata, so it judges these before it commits.
+  const auto report = [&](std::span<const UnreadColumn> columns) { result.unread.assign_range(columns); };
   try {
-    for (Replacement& replacement :
-         replace_files(context, table, task.schema, task.policy, task.candidates, create, result.paths)) {
+    for (Replacement& replacement : rewrite_candidates(context, table, task.schema, task.policy,
+                                                       task.candidates, report, create, result.paths)) {
       for (DataFile& input : replacement.inputs) result.replaced.push_back(std::move(input.path));
       std::ranges::move(replacement.outputs, std::back_inserter(result.outputs));
     }

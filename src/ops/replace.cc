@@ -49,14 +49,15 @@ void verify(const Context& context, const Locator& table, const CompactionPolicy
 
 }  // namespace
 
-std::vector<Replacement> replace_files(const Context& context, const Locator& table, const Schema& schema,
-                                       const CompactionPolicy& policy, std::vector<DataFile> candidates,
-                                       const CreateOutput& create, RewritePaths& paths) {
+std::vector<Replacement> rewrite_candidates(const Context& context, const Locator& table,
+                                            const Schema& schema, const CompactionPolicy& policy,
+                                            std::vector<DataFile> candidates, const ReviewUnread& review,
+                                            const CreateOutput& create, RewritePaths& paths) {
   Spool spool(context.store);
   const Context reading = through(spool, context);
   std::vector<MergeSet> sets = choose(reading, table, schema, policy, std::move(candidates));
   fetch_inputs(context, table, spool, sets);
-  Rewritten rewritten = rewrite_files(reading, table, sets, policy.rewrite, create);
+  Rewritten rewritten = rewrite_files(reading, table, sets, policy.rewrite, review, create);
   paths += rewritten.paths;
   if (!context.dry_run) verify(context, table, policy, spool, sets, rewritten);
   std::vector<Replacement> replacements;
@@ -68,6 +69,15 @@ std::vector<Replacement> replace_files(const Context& context, const Locator& ta
     replacements.push_back(std::move(replacement));
   }
   return replacements;
+}
+
+std::vector<Replacement> replace_files(const Context& context, const Table& table, const Schema& schema,
+                                       const CompactionPolicy& policy, std::vector<DataFile> candidates,
+                                       const CreateOutput& create, RewritePaths& paths) {
+  const auto review = [&](std::span<const UnreadColumn> columns) {
+    require_dropped(table.drop_proof(), columns);
+  };
+  return rewrite_candidates(context, table, schema, policy, std::move(candidates), review, create, paths);
 }
 
 }  // namespace dredge

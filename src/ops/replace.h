@@ -9,12 +9,19 @@
 /// From the candidates of a plan to verified files that a commit can put in their place.
 namespace dredge {
 
-/// In this process. The candidates of each partition lie together.
-std::vector<Replacement> replace_files(const Context& context, const Locator& table, const Schema& schema,
+/// Rewrites the candidates in this process. They must be grouped by partition. `review` decides whether
+/// columns may be left behind.
+std::vector<Replacement> rewrite_candidates(const Context& context, const Locator& table,
+                                            const Schema& schema, const CompactionPolicy& policy,
+                                            std::vector<DataFile> candidates, const ReviewUnread& review,
+                                            const CreateOutput& create, RewritePaths& paths);
+
+/// As `rewrite_candidates`, leaving behind only the columns that the table proves dropped.
+std::vector<Replacement> replace_files(const Context& context, const Table& table, const Schema& schema,
                                        const CompactionPolicy& policy, std::vector<DataFile> candidates,
                                        const CreateOutput& create, RewritePaths& paths);
 
-/// On `context.cluster`, whose tasks each call `replace_files`. `outputs` learns of every file that they
+/// On `context.cluster`, whose tasks each call `rewrite_candidates`. `outputs` learns of every file that they
 /// report.
 std::vector<Replacement> replace_files_on_cluster(const Context& context, const Table& table,
                                                   const Rewrite& rewrite, const CompactionPolicy& policy,

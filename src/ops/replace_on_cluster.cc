@@ -52,6 +52,7 @@ class Passes {
         rewrite_(rewrite),
         policy_(std::move(policy)),
         schema_(table.data_schema()),
+        drop_proof_(table.drop_proof()),
         outputs_(outputs),
         paths_(paths) {}
 
@@ -92,6 +93,7 @@ class Passes {
       for (const NewFile& output : result.outputs) outputs_.adopt(output.path);
     }
     require_success(results);
+    for (const TaskResult& result : results) require_dropped(drop_proof_, result.unread);
     for (size_t i = 0; i < shares.size(); ++i) settle(shares[i], results[i]);
     discard_uncommitted(context_, std::exchange(merged_again_, {}));
     return !shares.empty();
@@ -140,6 +142,7 @@ class Passes {
   const Rewrite& rewrite_;
   CompactionPolicy policy_;
   Schema schema_;
+  DropProof drop_proof_;
   Outputs& outputs_;
   RewritePaths& paths_;
   /// The paths of every pass's outputs.

@@ -19,10 +19,14 @@ DREDGE_TRAVELS(DataFile, path, size, rows, partition, format, pinned, sequence, 
 DREDGE_TRAVELS(ColumnStatistics, path, id, type, repeated, bytes, values, nulls, nans, lower, upper)
 DREDGE_TRAVELS(NewFile, path, size, rows, columns, row_group_offsets)
 DREDGE_TRAVELS(BloomFilterSetting, column, false_positive_rate, max_bytes)
+DREDGE_TRAVELS(ColumnSetting, dictionary, statistics, inherits_bloom_filter, bound_length)
+DREDGE_TRAVELS(StoredName, name, id)
+DREDGE_TRAVELS(UnreadColumn, path, location)
 DREDGE_TRAVELS(SortKey, column, transform, descending, nulls_first)
 DREDGE_TRAVELS(Clustering, keys, interleaved)
 DREDGE_TRAVELS(WriteSettings, target_size, codec, compression_level, row_group_bytes, page_bytes, page_rows,
-               dictionary_bytes, bloom_filters, clustering, calendar_matters)
+               dictionary_bytes, bloom_filters, columns, other_columns, clustering, calendar_matters,
+               shreds_variants, only_v1_pages, avro_names, obstacle, obstacle_to_appends)
 DREDGE_TRAVELS(RewriteSettings, write, target_size, memory_limit, reencode)
 DREDGE_TRAVELS(CompactionPolicy, rewrite, rewrite_all, order_requested, in_table_order, verify_full)
 DREDGE_TRAVELS(RewritePaths, copied, remapped, recompressed, decoded)
@@ -32,16 +36,16 @@ DREDGE_TRAVELS(ListTask, folders)
 DREDGE_TRAVELS(RemoveTask, files)
 DREDGE_TRAVELS(Task, id, root, witness, work)
 DREDGE_TRAVELS(Failure, kind, message)
-DREDGE_TRAVELS(TaskResult, task_id, failure, replaced, outputs, paths, listings, removals)
+DREDGE_TRAVELS(TaskResult, task_id, failure, replaced, outputs, unread, paths, listings, removals)
 
 /// Without `stored_as`, which comes from data files, and which a table's own fields lack.
 template <typename T>
   requires std::same_as<std::remove_const_t<T>, Field>
 auto members_of(T& field) {
-  auto& [name, stored_name, id, type, required, children, initial_default, present_by_default, mapped_names,
-         lineage, stored_as, read_as] = field;
+  auto& [name, stored_name, id, type, required, children, initial_default, present_by_default, absence,
+         user_defined, mapped_names, lineage, stored_as, read_as] = field;
   return std::tie(name, stored_name, id, type, required, children, initial_default, present_by_default,
-                  mapped_names, lineage, read_as);
+                  absence, user_defined, mapped_names, lineage, read_as);
 }
 
 namespace {

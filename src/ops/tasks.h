@@ -60,6 +60,8 @@ struct TaskResult {
   /// The paths of the candidates whose rows `outputs` hold.
   std::vector<std::string> replaced;
   std::vector<NewFile> outputs;
+  /// The columns of the candidates that `outputs` lack.
+  std::vector<UnreadColumn> unread;
   RewritePaths paths;
   /// For each folder.
   std::vector<std::vector<Entry>> listings;

@@ -201,7 +201,22 @@ class Columns {
   MatchRule rule_;
 };
 
+Field outline_of(const Footer& footer, size_t column) {
+  const StoredType& type = footer.types[column];
+  Field field{.id = type.iceberg_id, .type = {.kind = TypeKind::opaque}};
+  if (type.kind == Kind::structure) field.type.kind = TypeKind::structure;
+  if (type.kind == Kind::list) field.type.kind = TypeKind::list;
+  if (type.kind == Kind::map) field.type.kind = TypeKind::map;
+  for (size_t i = 0; field.type.is_nested() && i < type.children.size(); ++i) {
+    field.children.push_back(outline_of(footer, type.children[i]));
+    if (type.kind == Kind::structure) field.children.back().name = type.names[i];
+  }
+  return field;
+}
+
 }  // namespace
+
+std::vector<Field> read_outline(const InputFile& file) { return outline_of(read_footer(file), 0).children; }
 
 void read_batches(const InputFile& file, const Schema& schema, const BatchVisitor& visit) {
   const Footer footer = read_footer(file);

@@ -53,6 +53,10 @@ class Binder {
       ++matched;
     }
     binding.missing = matched < leaf.path.size();
+    if (binding.missing && leaf.path[matched]->absence == Absence::unreadable) {
+      refuse("the file lacks column {}, whose EXISTS_DEFAULT dredge cannot evaluate; read it with Spark",
+             leaf.path[matched]->name);
+    }
     if (stored_parent != nullptr) binding.chunk = first_chunk_.at(stored_parent);
     const size_t levels = binding.chunk ? file_.leaves[*binding.chunk].max_def + 1 : 1;
     binding.def_map.resize(levels, level_of_default(leaf, matched, level));

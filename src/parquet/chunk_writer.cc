@@ -46,7 +46,7 @@ int page_size(size_t bytes) {
 /// Java writes no dictionary of fixed-length values, and Iceberg's readers long failed on one of UUIDs.
 bool may_have_dictionary(const ColumnLayout& column, const WriteSettings& settings) {
   return column.element.physical != Physical::boolean && column.element.physical != Physical::fixed &&
-         settings.dictionary_bytes > 0;
+         column.setting.dictionary && settings.dictionary_bytes > 0;
 }
 
 int64_t in_whole_batches(int64_t rows) {

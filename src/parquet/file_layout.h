@@ -14,11 +14,13 @@ namespace dredge::parquet {
 struct ColumnLayout {
   SchemaElement element;
   Order order = Order::none;
+  ColumnSetting setting;
   std::optional<BloomFilterSetting> bloom_filter;
 };
 
 /// All that decides how new files are written.
 struct FileLayout {
+  /// Throws Error(refused) if the settings hold an obstacle.
   FileLayout(Schema file_schema, WriteSettings write_settings);
   // The leaves point into the schema.
   FileLayout(const FileLayout&) = delete;
@@ -36,6 +38,8 @@ struct FileLayout {
   std::vector<ColumnLayout> columns;
   /// The footer's keys and values.
   std::map<std::string, std::string> properties;
+  /// Whether readers must take its INT96 timestamps as they take those of parquet-java.
+  bool java_int96 = false;
 };
 
 }  // namespace dredge::parquet

@@ -17,6 +17,9 @@ using thrift::Wire;
 
 /// Java parses this form to decide which writers' statistics to believe.
 constexpr std::string_view kCreatedBy = "dredge version " DREDGE_VERSION " (build native)";
+/// Spark and Hive can shift INT96 timestamps by a time zone, and decide by whether the writer's name starts
+/// with `parquet-mr`. Trino names itself in this way for the same reason.
+constexpr std::string_view kCreatedAsJava = "parquet-mr-dredge version " DREDGE_VERSION " (build native)";
 
 void write_element(Struct& out, const SchemaElement& element, bool is_root) {
   if (element.physical) out.int32(1, static_cast<int>(*element.physical));
@@ -103,7 +106,7 @@ FileWriter::WrittenChunk FileWriter::describe(size_t column, const EncodedChunk&
 
   WrittenChunk written{.column_index = {.offset = std::ssize(column_indexes_)},
                        .offset_index = {.offset = std::ssize(offset_indexes_)}};
-  append_column_index(layout, chunk.pages, column_indexes_);
+  if (layout.setting.statistics) append_column_index(layout, chunk.pages, column_indexes_);
   append_offset_index(chunk.pages, data_offset, offset_indexes_);
   written.column_index.length = std::ssize(column_indexes_) - written.column_index.offset;
   written.offset_index.length = std::ssize(offset_indexes_) - written.offset_index.offset;
@@ -122,7 +125,8 @@ FileWriter::WrittenChunk FileWriter::describe(size_t column, const EncodedChunk&
     out.int64(7, bytes);
     out.int64(9, data_offset);
     if (!chunk.dictionary.empty()) out.int64(11, offset);
-    out.structure(12, [&](Struct& to) { write_statistics(layout, statistics, to); });
+    if (layout.setting.statistics)
+      out.structure(12, [&](Struct& to) { write_statistics(layout, statistics, to); });
     out.structs(13, counts, [](Struct& to, const auto& counted) {
       to.int32(1, static_cast<int>(counted.first.first));
       to.int32(2, static_cast<int>(counted.first.second));
@@ -167,7 +171,7 @@ std::string FileWriter::footer() const {
         to.bytes(2, property.second);
       });
     }
-    out.bytes(6, kCreatedBy);
+    out.bytes(6, layout_.java_int96 ? kCreatedAsJava : kCreatedBy);
     out.structs(7, layout_.columns, [](Struct& order, const ColumnLayout&) { order.empty_struct(1); });
   });
   append_fixed(encoded, static_cast<uint32_t>(encoded.size()));
@@ -185,6 +189,7 @@ ColumnStatistics FileWriter::column_statistics(size_t column) const {
                               .values = total.entries,
                               .nulls = total.nulls};
   if (leaf.field().type.is_real()) statistics.nans = total.nans;
+  if (!layout_.columns[column].setting.statistics) return statistics;
   std::tie(statistics.lower, statistics.upper) = bounds_as(statistics.type, layout_.columns[column], total);
   return statistics;
 }

@@ -1,5 +1,8 @@
 #include "parquet/spark_calendar.h"
 
+#include <array>
+#include <span>
+
 #include "base/calendar.h"
 #include "parquet/types.h"
 
@@ -10,6 +13,19 @@ constexpr std::string_view kVersion = "org.apache.spark.version";
 constexpr std::string_view kLegacyDates = "org.apache.spark.legacyDateTime";
 constexpr std::string_view kLegacyInt96 = "org.apache.spark.legacyINT96";
 constexpr std::string_view kTimeZone = "org.apache.spark.timeZone";
+
+constexpr std::array<std::string_view, 3> kHiveKeys{"writer.date.proleptic", "writer.time.zone",
+                                                    "writer.zone.conversion.legacy"};
+
+std::map<std::string, std::string> keys_among(std::span<const std::string_view> wanted,
+                                              const Footer& footer) {
+  std::map<std::string, std::string> keys;
+  for (const std::string_view key : wanted) {
+    if (const auto found = footer.properties.find(key); found != footer.properties.end())
+      keys.emplace(*found);
+  }
+  return keys;
+}
 
 /// 1582-10-15 and 1900-01-02.
 constexpr int64_t kFirstGregorianDay = -141'427;
@@ -29,22 +45,20 @@ int64_t rebase_day(int64_t day) {
 SparkCalendar SparkCalendar::of(const Footer& footer) {
   const auto& keys = footer.properties;
   const auto version = keys.find(kVersion);
-  if (version == keys.end()) return {};
+  if (version == keys.end()) return {.hive_keys = keys_among(kHiveKeys, footer)};
   // Spark compares versions as text too.
   SparkCalendar calendar{.has_version = true,
                          .julian_dates = version->second < "3.0.0" || keys.contains(kLegacyDates),
-                         .julian_int96 = version->second < "3.1.0" || keys.contains(kLegacyInt96)};
+                         .julian_int96 = version->second < "3.1.0" || keys.contains(kLegacyInt96),
+                         .hive_keys = keys_among(kHiveKeys, footer)};
   if ((calendar.julian_dates || calendar.julian_int96) && keys.contains(kTimeZone))
     calendar.time_zone = keys.at(kTimeZone);
   return calendar;
 }
 
 std::map<std::string, std::string> SparkCalendar::keys_in(const Footer& footer) {
-  std::map<std::string, std::string> keys;
-  for (const std::string_view key : {kVersion, kLegacyDates, kLegacyInt96, kTimeZone}) {
-    if (const auto found = footer.properties.find(key); found != footer.properties.end())
-      keys.emplace(*found);
-  }
+  auto keys = keys_among(std::array{kVersion, kLegacyDates, kLegacyInt96, kTimeZone}, footer);
+  keys.merge(keys_among(kHiveKeys, footer));
   return keys;
 }
 

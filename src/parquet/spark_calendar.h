@@ -17,6 +17,8 @@ struct SparkCalendar {
   bool julian_dates = false;
   bool julian_int96 = false;
   std::string time_zone;
+  /// The keys in which Hive notes its own calendar and time zone, for itself and for Trino.
+  std::map<std::string, std::string> hive_keys;
 
   auto operator<=>(const SparkCalendar&) const = default;
 

@@ -1,10 +1,12 @@
 #include "rewrite/merge_set.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "parquet/binding.h"
 #include "rows/reader.h"
+#include "rows/shredded_variants.h"
 
 namespace dredge {
 namespace {
@@ -33,11 +35,35 @@ bool has_dates(const std::vector<Field>& fields) {
   });
 }
 
+/// Makes it a field that files do not store.
+void leave_out(Field& field) {
+  if (!field.type.is_nested()) field.type = {.kind = TypeKind::null};
+  for (Field& child : field.children) leave_out(child);
+}
+
+/// Whether readers that shift old dates, or INT96 timestamps, treat the two files alike.
+bool same_clock(const Traits& a, const Traits& b) {
+  return a.calendar == b.calendar && (!a.java_int96 || !b.java_int96 || a.java_int96 == b.java_int96);
+}
+
+void mark_for_unshredding(MergeSet& set) {
+  std::map<const parquet::FileSchema*, bool> needs_it;
+  for (Input& input : set.inputs) {
+    const parquet::FileSchema* stored = input.traits->schema.get();
+    if (stored == nullptr) continue;
+    const auto [known, is_new] = needs_it.try_emplace(stored);
+    if (is_new) known->second = shredded_schema(set.schema, *stored).has_value();
+    input.decoded_whole = known->second;
+  }
+}
+
 /// Finds the schema that holds the rows of several files while changing their pages least.
 class Unifier {
  public:
   explicit Unifier(const WriteSettings& settings)
-      : read_by_spark_(settings.calendar_matters), sorting_(!settings.clustering.keys.empty()) {}
+      : read_by_spark_(settings.calendar_matters),
+        sorting_(!settings.clustering.keys.empty()),
+        unshredding_(!settings.shreds_variants) {}
 
   [[nodiscard]] std::optional<Schema> unify(const Schema& table, std::span<const Traits* const> files) const {
     Schema result = table;
@@ -63,11 +89,24 @@ class Unifier {
   bool unify(const Field& table, std::span<const Stored> files, Field& out) const {
     std::vector<Stored> present;
     std::ranges::copy_if(files, std::back_inserter(present), &Stored::field);
-    if (present.empty()) return true;
     const bool some_lack = present.size() < files.size();
+    if (some_lack && table.absence != Absence::agreed) {
+      leave_out(out);
+      return present.empty();
+    }
+    if (present.empty()) return true;
     // A page without definition levels can be copied only into a column without them.
     out.required = std::ranges::all_of(present, [](const Stored& file) { return file.field->required; }) &&
                    (table.required || !some_lack) && table.lineage == Lineage::none;
+    if (unshredding_ && table.type.kind == TypeKind::variant) {
+      const auto shredded =
+          std::ranges::find_if(present, [](const Stored& file) { return is_shredded(*file.field); });
+      if (shredded != present.end()) {
+        // The group keeps its annotation, or its lack of one, which the table's readers are known to accept.
+        out.stored_as = shredded->field->stored_as;
+        return true;
+      }
+    }
     const auto like_the_first = [&](const Stored& file) {
       return same_layout(*file.field, *present[0].field);
     };
@@ -145,6 +184,7 @@ class Unifier {
 
   bool read_by_spark_;
   bool sorting_;
+  bool unshredding_;
 };
 
 }  // namespace
@@ -158,8 +198,8 @@ std::vector<MergeSet> split_into_merge_sets(const Schema& table_schema, const Wr
   std::vector<MergeSet> sets;
   std::vector<std::vector<const Traits*>> members;
   const auto join = [&](size_t set, const Traits* traits) {
-    if (by_calendar && !members[set].empty() && members[set].front()->calendar != traits->calendar)
-      return false;
+    const auto differs = [&](const Traits* member) { return !same_clock(*member, *traits); };
+    if (by_calendar && std::ranges::any_of(members[set], differs)) return false;
     if (std::ranges::contains(members[set], traits->schema, &Traits::schema)) return true;
     members[set].push_back(traits);
     std::optional<Schema> unified = unifier.unify(schema, members[set]);
@@ -180,6 +220,7 @@ std::vector<MergeSet> split_into_merge_sets(const Schema& table_schema, const Wr
       }
     });
   }
+  for (MergeSet& set : sets) mark_for_unshredding(set);
   return sets;
 }
 

@@ -16,8 +16,8 @@ std::optional<Codec> commonest_codec(const MergeSet& set) {
   return std::ranges::max_element(bytes, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
-void keep_bloom_filters(const MergeSet& set, const Bindings& bindings,
-                        std::vector<BloomFilterSetting>& filters) {
+void keep_bloom_filters(const MergeSet& set, const Bindings& bindings, WriteSettings& settings) {
+  std::vector<BloomFilterSetting>& filters = settings.bloom_filters;
   const std::vector<Leaf> leaves = leaves_of(set.schema);
   std::set<const Traits*> seen;
   for (const Input& input : set.inputs) {
@@ -27,7 +27,8 @@ void keep_bloom_filters(const MergeSet& set, const Bindings& bindings,
       const parquet::Binding& binding = bindings.at(traits.schema.get())[i];
       if (binding.missing || !std::ranges::contains(traits.bloom_filters, binding.chunk)) continue;
       const std::string name = leaves[i].dotted_name();
-      if (!std::ranges::contains(filters, name, &BloomFilterSetting::column))
+      if (settings.of_column(name).inherits_bloom_filter &&
+          !std::ranges::contains(filters, name, &BloomFilterSetting::column))
         filters.push_back({.column = name});
     }
   }
@@ -71,10 +72,14 @@ Bindings bind_inputs(const MergeSet& set) {
 std::unique_ptr<parquet::FileLayout> layout_for(const MergeSet& set, const Bindings& bindings,
                                                 WriteSettings settings) {
   if (!settings.codec) settings.codec = commonest_codec(set);
-  keep_bloom_filters(set, bindings, settings.bloom_filters);
+  keep_bloom_filters(set, bindings, settings);
   auto layout = std::make_unique<parquet::FileLayout>(set.schema, std::move(settings));
   const Traits& first = *set.inputs.front().traits;
-  if (layout->settings.calendar_matters) layout->properties = first.calendar_keys;
+  if (layout->settings.calendar_matters) {
+    layout->properties = first.calendar_keys;
+    layout->java_int96 =
+        std::ranges::any_of(set.inputs, [](const Input& input) { return input.traits->java_int96 == true; });
+  }
   if (arrow_schema_holds(set, bindings, *layout))
     layout->properties.emplace(kArrowSchemaKey, first.arrow_schema);
   return layout;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "parquet/types.h"
 
 namespace dredge {
@@ -18,12 +19,18 @@ bool is_recorded_reliably(Order order) {
   return order == Order::bytes || order == Order::int32 || order == Order::int64;
 }
 
+/// Whether the writer may have cut the bound to no more characters than the table records.
+bool is_cut_too_short(std::string_view bound, size_t wanted) {
+  return bound.size() >= kPerhapsCut && utf8_prefix(bound, wanted).size() == bound.size();
+}
+
 }  // namespace
 
 bool is_known_writer(const parquet::Footer& footer) {
   // Java has written column orders since 1.10, which is after the faults that matter here.
-  constexpr std::array kWriters{"parquet-mr version ", "parquet-cpp-arrow version ", "parquet-rs version ",
-                                "delta-rs version ", "dredge version "};
+  constexpr std::array kWriters{"parquet-mr version ", "parquet-cpp-arrow version ",
+                                "parquet-rs version ", "delta-rs version ",
+                                "dredge version ",     "parquet-mr-dredge version "};
   return footer.type_ordered && std::ranges::any_of(kWriters, [&](const char* writer) {
            return footer.created_by.starts_with(writer);
          });
@@ -46,6 +53,9 @@ parquet::StoredStatistics RecordedStatistics::from_index(size_t number) {
 std::optional<parquet::Statistics> RecordedStatistics::of_page(size_t number,
                                                                const parquet::PageHeader& header) {
   if (!is_recorded_reliably(column_.order) || !is_known_writer(file_.footer())) return std::nullopt;
+  // A writer may be told to cut its bounds anywhere, so long ones are taken from the values.
+  if (column_.order == Order::bytes && column_.setting.bound_length > ColumnSetting().bound_length)
+    return std::nullopt;
   parquet::StoredStatistics stored = header.values == chunk_.values ? chunk_.statistics : header.statistics;
   if (!stored.min) stored = from_index(number);
   if (!stored.min || !stored.max || !stored.nulls || *stored.nulls < 0 || *stored.nulls >= header.values) {
@@ -53,8 +63,11 @@ std::optional<parquet::Statistics> RecordedStatistics::of_page(size_t number,
   }
   const size_t width = parquet::width_of(column_.element);
   if (width > 0 && (stored.min->size() != width || stored.max->size() != width)) return std::nullopt;
-  if (width == 0 && std::max(stored.min->size(), stored.max->size()) >= kPerhapsCut)
+  if (width == 0 && std::max(stored.min->size(), stored.max->size()) >= kPerhapsCut) {
+    const size_t wanted = column_.setting.bound_length;
+    if (is_cut_too_short(*stored.min, wanted) || is_cut_too_short(*stored.max, wanted)) return std::nullopt;
     stored.min_exact = stored.max_exact = false;
+  }
   if (parquet::is_less(column_.order, *stored.max, *stored.min)) return std::nullopt;
   const bool is_number = column_.order != Order::bytes;
   return parquet::Statistics{.entries = header.values,

@@ -162,6 +162,7 @@ class Splitter {
 
 std::vector<Replacement> write_partitions(const Workers& workers, const NewRows& rows,
                                           const RewriteSettings& settings, const CreateOutput& create) {
+  if (!settings.write.obstacle_to_appends.empty()) refuse("{}", settings.write.obstacle_to_appends);
   Splitter splitter(workers, rows, settings, create);
   const BatchVisitor split = [&](const Batch& batch) {
     splitter.add(batch);

@@ -7,6 +7,7 @@
 #include "base/background.h"
 #include "base/random.h"
 #include "rewrite/output_layout.h"
+#include "rewrite/unread_columns.h"
 #include "rows/sorter.h"
 
 namespace dredge {
@@ -43,6 +44,7 @@ class Job {
     layout_->properties.emplace(kTargetKey, std::to_string(settings.target_size));
   }
 
+  [[nodiscard]] const Bindings& bindings() const { return bindings_; }
   [[nodiscard]] size_t tasks() const { return segments_.size(); }
 
   [[nodiscard]] int64_t task_memory() const {
@@ -109,7 +111,7 @@ class Job {
     for (const auto pieces : segments_[task].pieces | std::views::chunk_by(same_file)) {
       context_.workers.check_stop();
       const Input& input = *pieces.front().input;
-      if (input.file.format == FileFormat::parquet) {
+      if (!input.decoded_whole) {
         splice(input, pieces, splicer, paths);
       } else {
         read_live_rows(context_.store, table_, input.file, input.deleted, set_.schema, feeder(writer));
@@ -194,11 +196,15 @@ parquet::RowGroupLimit row_group_limit(const RewriteSettings& settings) {
 }
 
 Rewritten rewrite_files(const Context& context, const Locator& table, std::span<const MergeSet> sets,
-                        const RewriteSettings& settings, const CreateOutput& create) {
+                        const RewriteSettings& settings, const ReviewUnread& review,
+                        const CreateOutput& create) {
   std::deque<Job> jobs;
   // Ends before the jobs, whose files it may still be writing after a failure.
   Background flushes(flushing_threads(context, table));
-  for (const MergeSet& set : sets) jobs.emplace_back(context, table, set, settings, create, flushes);
+  UnreadColumns unread(context, table);
+  for (const MergeSet& set : sets)
+    unread.add(set, jobs.emplace_back(context, table, set, settings, create, flushes).bindings());
+  review(unread.all());
   Rewritten result;
   if (settings.write.clustering.keys.empty()) {
     result.paths = run_tasks(context.workers, jobs, settings.memory_limit / 4 * 3);

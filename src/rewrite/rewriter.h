@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dredge/report.h"
+#include "model/unread_column.h"
 #include "rewrite/merge_set.h"
 #include "rewrite/output_series.h"
 
@@ -32,9 +33,13 @@ struct Rewritten {
 /// Called from many threads.
 using CreateOutput = std::function<CreatedFile(const Partition&)>;
 
+/// Is told of the columns that the outputs will lack, before any is written. It throws to stop the rewrite.
+using ReviewUnread = std::function<void(std::span<const UnreadColumn>)>;
+
 /// Writes the live rows of each set into durable files near the target size, on all the workers.
 Rewritten rewrite_files(const Context& context, const Locator& table, std::span<const MergeSet> sets,
-                        const RewriteSettings& settings, const CreateOutput& create);
+                        const RewriteSettings& settings, const ReviewUnread& review,
+                        const CreateOutput& create);
 
 /// As many of the workers as can each decode a file of this schema within the limit.
 Workers readers_within(const Workers& workers, const Schema& schema, int64_t memory_limit);

@@ -13,7 +13,7 @@ class Cutter {
     const int64_t all_rows = piece.end - piece.begin;
     const int64_t rows =
         all_rows - piece.input->deleted.count_in(piece.first_row + piece.begin, piece.first_row + piece.end);
-    if (rows == 0 && piece.input->file.format == FileFormat::parquet) return;
+    if (rows == 0 && !piece.input->decoded_whole) return;
     if (segments_.empty() || segments_.back().rows >= limit_.rows ||
         (segments_.back().bytes + bytes > limit_.bytes && segments_.back().bytes >= limit_.bytes / 4)) {
       segments_.emplace_back();
@@ -48,8 +48,10 @@ std::vector<Segment> cut_into_segments(std::span<const Input> inputs, Codec code
                                        parquet::RowGroupLimit limit) {
   Cutter cutter(limit);
   for (const Input& input : inputs) {
-    if (input.file.format != FileFormat::parquet)
+    if (input.decoded_whole) {
       cutter.add({.input = &input, .end = input.rows}, input.file.size);
+      continue;
+    }
     int64_t first_row = 0;
     for (size_t i = 0; i < input.row_groups.size(); ++i) {
       const RowGroupSize& group = input.row_groups[i];

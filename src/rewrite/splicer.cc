@@ -121,6 +121,8 @@ bool Splicer::keeps_all(int64_t begin, int64_t end) const {
 
 bool Splicer::can_copy(const Chunk& chunk, const parquet::PageHeader& header) const {
   if (header.is_indexed() || header.uncompressed < parquet::kSmallestCopy) return false;
+  const bool is_v1 = header.kind == parquet::PageKind::data && header.encoding == Encoding::plain;
+  if (layout_.settings.only_v1_pages && !is_v1) return false;
   const parquet::ChunkMetadata& stored = chunk.metadata();
   if (!chunk.binding.is_identity() || stored.codec != layout_.codec) return false;
   if ((chunk.leaf.max_def > 0 && header.def_encoding != Encoding::rle) ||

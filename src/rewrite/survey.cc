@@ -1,5 +1,6 @@
 #include "rewrite/survey.h"
 
+#include <algorithm>
 #include <mutex>
 #include <set>
 
@@ -33,6 +34,11 @@ Traits traits_of(const parquet::FileReader& file) {
                 .arrow_schema = property(kArrowSchemaKey),
                 .order = property(kOrderKey),
                 .target_size = property(kTargetKey)};
+  const auto is_int96 = [](const Leaf& leaf) {
+    return leaf.field().stored_as->physical == parquet::Physical::int96;
+  };
+  if (std::ranges::any_of(file.schema()->leaves, is_int96))
+    traits.java_int96 = footer.created_by.starts_with("parquet-mr");
   if (footer.row_groups.empty()) return traits;
   const std::vector<parquet::ChunkMetadata>& chunks = footer.row_groups.front().chunks;
   int64_t largest = -1;
@@ -59,6 +65,12 @@ Traits read_footer(const InputFile& stored, Input& input) {
       size.uncompressed += chunk.uncompressed;
     }
   }
+  for (size_t leaf = 0; leaf < file.schema()->leaves.size(); ++leaf) {
+    const auto is_null = [&](const parquet::RowGroupMetadata& group) {
+      return group.chunks[leaf].statistics.nulls == group.chunks[leaf].values;
+    };
+    input.all_null.push_back(std::ranges::all_of(file.footer().row_groups, is_null));
+  }
   return traits_of(file);
 }
 
@@ -74,6 +86,7 @@ std::vector<Input> survey(const Context& context, const Locator& table, std::vec
     const std::string location = table.locate(input.file.path);
     about(location, [&] {
       const bool is_parquet = input.file.format == FileFormat::parquet;
+      input.decoded_whole = !is_parquet;
       input.traits = pool.share(is_parquet ? read_footer(*context.store.open(location), input) : Traits{});
     });
   });

@@ -25,6 +25,8 @@ struct Traits {
   std::shared_ptr<const parquet::FileSchema> schema;
   parquet::SparkCalendar calendar;
   std::map<std::string, std::string> calendar_keys;
+  /// Set if the file has INT96 timestamps: whether readers take parquet-java for its writer.
+  std::optional<bool> java_int96;
   std::string arrow_schema;
   std::string order;
   std::string target_size;
@@ -49,7 +51,12 @@ struct Input {
   int64_t rows = 0;
   /// Empty for ORC and Avro.
   std::vector<RowGroupSize> row_groups;
+  /// For each of its leaves, whether the footer's statistics show nothing but nulls.
+  std::vector<bool> all_null;
   DeletedRows deleted;
+  /// Whether its rows must be decoded, all in one go: it is ORC or Avro, or its variants are to be
+  /// unshredded.
+  bool decoded_whole = false;
 
   [[nodiscard]] int64_t live_rows() const { return rows - deleted.count_in(0, rows); }
 };

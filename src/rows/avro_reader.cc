@@ -182,7 +182,29 @@ std::string_view read_block(const InputFile& file, int64_t offset, std::string& 
   return fetch(file, offset, (start.position() - out.data()) + size + kMarkerBytes, out);
 }
 
+Field outline_of(const Node& node) {
+  Field field{.type = {.kind = node.kind == Kind::null ? TypeKind::null : TypeKind::opaque}};
+  if (node.kind == Kind::record) field.type.kind = TypeKind::structure;
+  if (node.kind == Kind::array) field.type.kind = TypeKind::list;
+  if (node.kind == Kind::map) field = {.type = {.kind = TypeKind::map}, .children = {field}};
+  for (const Node& child : node.children) {
+    if (node.kind != Kind::choice) {
+      field.children.push_back(outline_of(child));
+    } else if (child.kind != Kind::null) {
+      field = outline_of(child);
+    }
+  }
+  field.name = node.name;
+  field.id = node.id;
+  return field;
+}
+
 }  // namespace
+
+std::vector<Field> read_outline(const InputFile& file) {
+  std::string header;
+  return outline_of(read_header(file, header).schema()->root).children;
+}
 
 void read_batches(const InputFile& file, const dredge::Schema& schema, const BatchVisitor& visit) {
   std::string header;

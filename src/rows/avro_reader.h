@@ -11,4 +11,7 @@ namespace dredge::avro {
 /// Error(refused) if a value has no exact equal in the schema. Errors do not name the file.
 void read_batches(const InputFile& file, const dredge::Schema& schema, const BatchVisitor& visit);
 
+/// The file's columns, with their names, ids and nesting, but not their primitive types.
+std::vector<Field> read_outline(const InputFile& file);
+
 }  // namespace dredge::avro

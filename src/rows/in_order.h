@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -60,7 +61,13 @@ class InOrder {
   }
 
   void run_on_threads(const Workers& workers, size_t count, const Task& task, const Emit& take) {
-    const std::jthread producer([&] { produce(workers, count, task); });
+    std::jthread producer;
+    try {
+      producer = std::jthread([&] { produce(workers, count, task); });
+    } catch (const std::system_error&) {
+      // The system allows no more threads.
+      return run_here(count, task, take);
+    }
     try {
       while (auto item = next(count)) {
         if (!take(*item)) break;

@@ -15,10 +15,6 @@ namespace {
 /// For each shredded variant of the wanted schema, the field that is read in its place.
 using Replacements = std::map<const Field*, const Field*>;
 
-bool is_shredded(const Field& field) {
-  return std::ranges::contains(field.children, "typed_value", &Field::name);
-}
-
 bool holds_variant(const Field& field) {
   return field.type.kind == TypeKind::variant || std::ranges::any_of(field.children, holds_variant);
 }
@@ -49,7 +45,7 @@ void replace_variants(MatchRule rule, const Field* parent, std::span<const Field
     if (found == nullptr || !parquet::same_nesting(field, *found)) continue;
     if (field.type.kind != TypeKind::variant) {
       replace_variants(rule, &field, field.children, found->children, copies[i].children, replacements);
-    } else if (is_shredded(*found) && !field.stored_as) {
+    } else if (is_shredded(*found) && !is_shredded(field)) {
       take_stored_children(*found, copies[i]);
       replacements[&field] = &copies[i];
     }
@@ -92,6 +88,19 @@ class Rebuilder {
 };
 
 }  // namespace
+
+bool is_shredded(const Field& stored) {
+  return std::ranges::contains(stored.children, "typed_value", &Field::name);
+}
+
+std::optional<Schema> shredded_schema(const Schema& schema, const parquet::FileSchema& file) {
+  if (std::ranges::none_of(schema.fields, holds_variant)) return std::nullopt;
+  Schema read = schema;
+  Replacements replacements;
+  replace_variants(match_rule(schema, file.has_ids), nullptr, schema.fields, file.schema.fields, read.fields,
+                   replacements);
+  return replacements.empty() ? std::nullopt : std::optional(std::move(read));
+}
 
 void read_unshredded(const InputFile& file, const Schema& schema, const BatchVisitor& visit) {
   const parquet::FileReader reader(file);

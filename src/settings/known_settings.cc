@@ -19,6 +19,8 @@ constexpr Setting kSql[] = {
 constexpr Setting kDeltaSql[] = {
   {.name = "spark.sql.parquet.compression.codec", .type = codec,
    .effect = "The codec of new files, where `delta.parquet.compression.codec` is not set."},
+  {.name = "spark.sql.variant.writeShredding.enabled", .type = flag, .built_in = "true",
+   .effect = "`false` makes compaction unshred variants, whatever the table says."},
 };
 
 constexpr Setting kIcebergSql[] = {
@@ -26,6 +28,8 @@ constexpr Setting kIcebergSql[] = {
    .effect = "The codec of new files, whatever the table says."},
   {.name = "spark.sql.iceberg.compression-level", .type = count,
    .effect = "The codec's level, whatever the table says.", .lowest = INT32_MIN},
+  {.name = "spark.sql.iceberg.shred-variants", .type = flag,
+   .effect = "Whether shredded variants stay so, whatever the table says."},
 };
 
 constexpr Setting kRuntime[] = {
@@ -66,6 +70,8 @@ constexpr Setting kPolicy[] = {
    .flag = "--target-size"},
   {.name = "dredge.last-expiry.", .is_fixed = true},
   {.name = "dredge.last-positions.", .is_fixed = true},
+  {.name = "dredge.last-sequence.", .is_fixed = true},
+  {.name = "dredge.kept-positions.", .is_fixed = true},
 };
 
 constexpr Setting kDelta[] = {
@@ -97,6 +103,9 @@ constexpr Setting kDelta[] = {
    .inherited = true},
   {.name = "delta.randomizeFilePrefixes", .type = flag, .built_in = "false",
    .effect = "New files go in random folders, not in their partition's.", .inherited = true},
+  {.name = "delta.enableVariantShredding", .type = flag, .built_in = "false",
+   .effect = "Shredded variants stay so in compaction; otherwise they are put together."},
+  {.name = "delta.parquet.format.version", .effect = "With `1.0.0`, compaction copies no page of version 2."},
   {.name = "delta.setTransactionRetentionDuration", .type = interval,
    .effect = "Checkpoints drop the progress of writers that were idle for this long."},
   {.name = "delta.enableTypeWidening", .type = flag, .built_in = "false",
@@ -132,7 +141,11 @@ constexpr Setting kDeltaForOthers[] = {
   {.name = "delta.enableIcebergCompatV2", .type = flag},
   {.name = "delta.enableIcebergCompatV3", .type = flag},
   {.name = "delta.enableMaterializePartitionColumnsFeature", .type = flag},
-  {.name = "delta.enableVariantShredding", .type = flag},
+  {.name = "delta.enableChangeDataCapture", .type = flag},
+  {.name = "delta.writePartitionColumnsToParquet", .type = flag},
+  {.name = "delta.castIcebergTimeType", .type = flag},
+  {.name = "delta.ignoreIcebergBucketPartition", .type = flag},
+  {.name = "delta.ignoreProtocolDefaults", .type = flag},
   {.name = "delta.checkpointPolicy", .type = choice, .choices = "classic v2"},
   {.name = "delta.feature.", .type = choice, .choices = "supported enabled", .is_protocol = true},
   {.name = "delta.minReaderVersion", .type = choice, .choices = "1 2 3", .is_protocol = true},
@@ -157,7 +170,8 @@ constexpr Setting kIceberg[] = {
   {.name = "history.expire.max-ref-age-ms", .type = milliseconds,
    .effect = "Older tags and branches expire, except `main`.", .is_retention = true, .needs_an_hour = true},
   {.name = "dredge.writer-age", .type = duration, .built_in = "7 days",
-   .effect = "How long a streaming writer may be down and still resume.", .flag = "--writer-age",
+   .effect = "How long a streaming writer may be down and still resume, and a branch may wait to be published.",
+   .flag = "--writer-age",
    .is_retention = true, .needs_an_hour = true},
   {.name = "dredge.keep-metadata", .type = count, .effect = "The superseded metadata files that stay.",
    .lowest = 0, .flag = "--keep-metadata"},
@@ -191,6 +205,15 @@ constexpr Setting kIceberg[] = {
    .effect = "The most rows in a page."},
   {.name = "write.parquet.dict-size-bytes", .type = bytes, .built_in = "2097152",
    .effect = "The largest dictionary."},
+  {.name = "write.parquet.dict-encoding-enabled.column.", .type = flag, 
+   .effect = "Whether the column may have a dictionary. The property `parquet.enable.dictionary` is its default."},
+  {.name = "write.parquet.stats-enabled.column.", .type = flag, .built_in = "true",
+   .effect = "`false` keeps the column's bounds out of files and manifests."},
+  {.name = "write.parquet.page-version", .type = choice,
+   .effect = "With `v1`, compaction copies no page of version 2.", .choices = "v1 v2"},
+  {.name = "write.parquet.shred-variants", .type = flag, .built_in = "false",
+   .effect = "Shredded variants stay so in compaction; otherwise they are put together.",
+   .beaten_by = "spark.sql.iceberg.shred-variants"},
   {.name = "write.parquet.bloom-filter-enabled.column.", .type = flag, .built_in = "false",
    .effect = "Gives the column a bloom filter."},
   {.name = "write.parquet.bloom-filter-fpp.column.", .type = probability, .built_in = "0.01",
@@ -211,6 +234,7 @@ constexpr Setting kIceberg[] = {
    .effect = "New data files go in random folders."},
   {.name = "write.object-storage.partitioned-paths", .type = flag, .built_in = "true",
    .effect = "Those folders also name the partition."},
+  {.name = "write.location-provider.impl", .effect = "Rules out compaction and writes, as dredge cannot run it."},
   {.name = "flink.manifests.location", .effect = "Where Flink stages files, which vacuum keeps."},
   {.name = "write.metadata.path", .effect = "The folder of new metadata."},
   {.name = "schema.name-mapping.default", .effect = "Matches the columns of files that have no field ids.",

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/unread_column.h"
+#include "rewrite/merge_set.h"
+#include "rewrite/splicer.h"
+
+namespace dredge {
+
+/// Gathers the columns of the inputs that hold values and that no output is made from.
+class UnreadColumns {
+ public:
+  UnreadColumns(const Context& context, const Locator& table) : context_(context), table_(table) {}
+
+  /// `bindings` are those by which the set's Parquet files will be read.
+  void add(const MergeSet& set, const Bindings& bindings);
+  /// Each once, however many files have it.
+  [[nodiscard]] std::vector<UnreadColumn> all() const;
+
+ private:
+  void add_parquet(const MergeSet& set, const Bindings& bindings);
+  void add_orc_and_avro(const MergeSet& set);
+
+  const Context& context_;
+  const Locator& table_;
+  /// The first file that has each.
+  std::map<StoredPath, std::string> locations_;
+};
+
+}  // namespace dredge
