@@ -9,6 +9,7 @@
 #include "iceberg/catalog.h"
 #include "iceberg/create.h"
 #include "iceberg/table.h"
+#include "model/own_commits.h"
 #include "store/location.h"
 
 namespace dredge {
@@ -104,6 +105,7 @@ class HadoopCatalog final : public iceberg::Catalog {
   void check_writable(Step step) const override {
     if (!refusal_.empty()) throw Error(ErrorKind::refused, refusal_);
     if (step != Step::vacuum) check_commit_is_safe(context_, root_);
+    if (step == Step::expire || step == Step::vacuum) own_commits_.confirm();
   }
 
   [[nodiscard]] std::string recorded_file(const Metadata& base) const override {
@@ -124,6 +126,7 @@ class HadoopCatalog final : public iceberg::Catalog {
     const CommitOutcome outcome = context_.store.commit(next->file, bytes);
     if (outcome != CommitOutcome::committed) return outcome;
     if (!is_in_line(base, version)) return CommitOutcome::unknown;
+    own_commits_.record(next->file, bytes);
     version_ = version;
     loaded_ = next;
     loaded_file_.reset();
@@ -189,6 +192,7 @@ class HadoopCatalog final : public iceberg::Catalog {
   int64_t version_ = 0;
   std::shared_ptr<const Metadata> loaded_;
   std::optional<Entry> loaded_file_;
+  mutable OwnCommits own_commits_{context_};
 };
 
 }  // namespace

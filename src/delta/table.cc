@@ -30,7 +30,7 @@ class DeltaTable final : public Table {
   [[nodiscard]] const Settings& properties() const override { return definition().properties(); }
 
   void refresh() override { head_.refresh(); }
-  [[nodiscard]] std::string revision() const override { return std::to_string(version()); }
+  [[nodiscard]] std::string revision() const override { return head_.revision(); }
 
   TableState state() override {
     TableState state{.version = std::to_string(version()), .rows = 0};

@@ -150,7 +150,7 @@ class IcebergTable final : public Table {
   Tidied tidy(const Retention& /*retention*/) override { return merge_manifests(table_); }
 
   bool has_work(Step step, const Retention& retention) override {
-    if (step == Step::rewrite_manifests) return live_manifests(table_).size() > 1;
+    if (step == Step::rewrite_manifests) return has_manifests_to_merge(table_);
     const Survivors survivors =
         choose_survivors(metadata(), retention, retention.now(table_.context().clock));
     return survivors.snapshots.size() < metadata().snapshots.size() || !survivors.expired_refs.empty();
