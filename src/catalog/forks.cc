@@ -42,6 +42,10 @@ class Surveyor {
       if (explained_.contains(name_in_folder(location))) continue;
       if (const auto other = read(location)) explain(other);
     }
+    // Where the table's logs are short, a file that was read later may show that a head only lost a race.
+    std::erase_if(survey_.forks, [&](const iceberg::Fork& fork) {
+      return fork.commits_ahead == 0 && is_same_table(*fork.head) && follows_own_file(*fork.head);
+    });
     return std::move(survey_);
   }
 
@@ -58,7 +62,10 @@ class Surveyor {
 
   void accept_as_own(const Metadata& own) {
     explained_.emplace(name_in_folder(own.file));
-    for (const std::string& file : own.previous_files) explained_.emplace(name_in_folder(file));
+    for (const std::string& file : own.previous_files) {
+      explained_.emplace(name_in_folder(file));
+      logged_.emplace(name_in_folder(file));
+    }
     for (const iceberg::Snapshot& snapshot : own.snapshots) {
       own_snapshots_.insert(snapshot.id);
       if (snapshot.parent) own_snapshots_.insert(*snapshot.parent);
@@ -91,30 +98,35 @@ class Surveyor {
     return !context_.store.canonical(list) || context_.store.stat(list);
   }
 
+  [[nodiscard]] bool is_same_table(const Metadata& other) const {
+    return other.uuid.empty() || current_.uuid.empty() || other.uuid == current_.uuid;
+  }
+
+  [[nodiscard]] bool follows_own_file(const Metadata& other) const {
+    return !other.previous_files.empty() && logged_.contains(name_in_folder(other.previous_files.back()));
+  }
+
   /// Whether a file of this table that is no ancestor may be the newest of another entry's.
   [[nodiscard]] bool may_be_live(const Metadata& other, int64_t ahead) const {
     if (ahead > 1) return true;
     // Had a commit through this very entry landed, the catalog would name it or a successor.
     if (is_named_for(name_in_folder(other.file), entry_)) return false;
     if (ahead == 1) return is_intact(other);
-    const auto is_ancestor = [&](const std::string& file) {
-      return survey_.ancestors.contains(name_in_folder(file));
-    };
     // One commit beside the table's line lost a race. A second was built on one that won somewhere.
-    if (std::ranges::any_of(other.previous_files, is_ancestor))
-      return !is_ancestor(other.previous_files.back());
+    const auto is_logged = [&](const std::string& file) { return logged_.contains(name_in_folder(file)); };
+    if (std::ranges::any_of(other.previous_files, is_logged)) return !follows_own_file(other);
     // The files that would tell its lineage are gone, so only its snapshot can.
     return other.current_id && !own_snapshots_.contains(*other.current_id) && is_intact(other);
   }
 
   void explain(const std::shared_ptr<const Metadata>& other) {
-    const bool is_same_table = other->uuid.empty() || current_.uuid.empty() || other->uuid == current_.uuid;
-    if (!is_same_table && other->snapshots.empty() && other->previous_files.empty()) {
+    const bool is_ours = is_same_table(*other);
+    if (!is_ours && other->snapshots.empty() && other->previous_files.empty()) {
       survey_.unborn.emplace(name_in_folder(other->file));
       return;
     }
-    const int64_t ahead = is_same_table ? commits_ahead(*other, current_) : 0;
-    if (is_same_table && !may_be_live(*other, ahead)) return accept_as_own(*other);
+    const int64_t ahead = is_ours ? commits_ahead(*other, current_) : 0;
+    if (is_ours && !may_be_live(*other, ahead)) return accept_as_own(*other);
     iceberg::Fork fork{.head = other, .files = {other->file}, .commits_ahead = ahead};
     for (const std::string& file : other->previous_files) {
       const std::string_view name = name_in_folder(file);
@@ -130,6 +142,8 @@ class Surveyor {
   /// The locations, by their names.
   std::map<std::string_view, std::string_view> present_;
   std::set<std::string, std::less<>> explained_;
+  /// The names in the logs of the table's own files.
+  std::set<std::string, std::less<>> logged_;
   std::unordered_set<int64_t> own_snapshots_;
   MetadataSurvey survey_;
 };

@@ -30,11 +30,6 @@ bool is_longer(const SettingValue& a, const SettingValue& b) {
   }
 }
 
-bool is_for_new_tables(const Settings& file, const std::string& key) {
-  const auto value = file.text(key);
-  return value && shortens_retention(key, *value);
-}
-
 }  // namespace
 
 Sources::Sources(std::string_view format, const Settings& properties, const Settings& file,
@@ -62,7 +57,8 @@ std::vector<SettingValue> Sources::chosen(const Setting& setting, const std::str
   if (setting.kind != SettingClass::table || setting.inherited) {
     const std::string key = setting.inherited ? global_name(name) : name;
     add(conf_, key, "--conf");
-    if (!is_for_new_tables(file_, key)) add(file_, key, options_.properties_file.value_or(""));
+    const bool is_for_new_tables = file_.text(key) && shortens_retention(key, *file_.text(key));
+    if (!is_for_new_tables || !values.empty()) add(file_, key, options_.properties_file.value_or(""));
   }
   add_setting(setting.falls_back_to);
   return values;
