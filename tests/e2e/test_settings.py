@@ -77,14 +77,33 @@ def test_a_global_retention_below_an_hour_is_refused_by_its_own_name(delta):
 def test_a_global_log_retention_applies_at_a_checkpoint_unless_clean_up_is_off(delta, tmp_path):
     delta.open().create_checkpoint()
     delta.age(10 * DAY)
-    flags = saved(tmp_path, f"{KEY} interval 5 days")
-    delta.run("checkpoint")
+    flags = ["--conf", f"{KEY}=interval 5 days"]
+    delta.run("checkpoint", *saved(tmp_path, f"{KEY} interval 5 days"))
     delta.run("checkpoint", *flags, "--conf", f"{GLOBAL}enableExpiredLogCleanup=false")
     assert delta.logged_versions()[0] == 0
     with same_rows(delta):
         run = delta.run("checkpoint", *flags)
     assert delta.logged_versions() == [4]
-    assert settings_in(run)[LOG_RETENTION]["source"] == f"{flags[1]} ({KEY})"
+    assert settings_in(run)[LOG_RETENTION]["source"] == f"--conf ({KEY})"
+
+
+@pytest.mark.parametrize(("days", "age", "source"), [(1, 2, "default"), (20, 10, "spark-defaults.conf")])
+def test_a_files_default_only_lengthens_an_existing_tables_retention(delta, tmp_path, days, age, source):
+    flags = saved(tmp_path, f"{global_name(FILE_RETENTION)} interval {days} days")
+    version, rows = delta.version(), delta.rows()
+    delta.run("compact")
+    delta.age(age * DAY)
+    assert source in settings_in(delta.run("maintain", *flags))[FILE_RETENTION]["source"]
+    assert delta.rows(version=version) == rows
+
+    delta.run("vacuum", *flags, "--default-retain", "1d")
+    assert delta.stored_files() == delta.live_files()
+
+
+def test_a_files_short_retention_is_stamped_on_a_new_table(root, tmp_path):
+    flags = saved(tmp_path, f"{global_name(FILE_RETENTION)} interval 1 day")
+    dredge("create", root, "--table-format", "delta", "--schema", "id bigint", *flags)
+    assert DeltaTable(root).open().metadata().configuration == {FILE_RETENTION: "interval 1 day"}
 
 
 def test_the_report_says_when_the_retention_of_files_holds_the_log(delta):
@@ -159,9 +178,12 @@ def test_creation_stamps_the_globals_that_the_table_does_not_override(root, tmp_
 RETENTION_SOURCES = ["--retain", "dredge.retain", "table", "--default-retain", "--conf", "file", "default"]
 
 
-@pytest.mark.parametrize(("winner", "loser"), list(combinations(RETENTION_SOURCES, 2)))
+@pytest.mark.parametrize(
+    ("winner", "loser"), [pair for pair in combinations(RETENTION_SOURCES, 2) if pair[0] != "file"]
+)
 def test_of_two_retentions_the_stronger_decides_what_vacuum_deletes(root, tmp_path, winner, loser):
     # The winner is the shorter, so that deleting is what proves it. The built-in retention is a week.
+    # A file's default never shortens it, so that is never the winner here.
     spans = {winner: "interval 2 hours", loser: "interval 7 days"}
     stored = {"dredge.retain": spans.get("dredge.retain"), FILE_RETENTION: spans.get("table")}
     table = DeltaTable.create(root, EVENTS, properties={name: span for name, span in stored.items() if span})

@@ -1,5 +1,6 @@
 """`verify` finds each kind of damage, and names the versions that other readers then fail on."""
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -205,3 +206,35 @@ def test_a_deleted_list_inside_the_table_is_wrong_usage(table):
     assert table.run("vacuum", "--deleted-list", table.root / "deleted.txt", expect=USAGE).names(
         "inside the table"
     )
+
+
+def test_a_sound_file_that_the_table_cannot_read_is_damage(delta):
+    pq.write_table(pa.table({"id": ["a", "b"]}), path := delta.root / "part.parquet")
+    delta.commit(delta.add_action(path, 2))
+    assert damage(delta, "--full")[str(path)]["versions"] == ["5"]
+
+
+def test_a_column_whose_type_changed_under_its_files_is_damage(iceberg):
+    with iceberg.edited_metadata() as metadata:
+        for schema in (*metadata["schemas"], metadata.get("schema", {"fields": [{}]})):
+            schema["fields"][0]["type"] = "string"
+    assert damage(iceberg, "--full").keys() == {str(path) for path in iceberg.stored_files()}
+
+
+@pytest.mark.parametrize("full_disk", [False, True])
+def test_what_a_vacuum_gave_up_is_no_damage_whatever_sets_the_retention(delta, full_disk):
+    delta.set_properties({"dredge.retain": "30d"})
+    delta.run("compact")
+    delta.age(10 * DAY)
+    run = delta.run("vacuum", "--retain", "8d", "--force", file_size_limit=0 if full_disk else None)
+    assert run.total("files_deleted") == 4
+    assert delta.run("verify").table["verification"]["warnings"]
+    assert len(damage(delta, "--retain", "30d")) == 4
+
+
+def test_a_retention_that_was_raised_after_a_vacuum_makes_no_damage(delta):
+    delta.run("compact")
+    delta.age(10 * DAY)
+    delta.run("vacuum")
+    delta.set_properties({delta.retention_setting: "interval 20 days"})
+    assert delta.run("verify").table["verification"]["warnings"]
