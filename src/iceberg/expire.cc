@@ -7,6 +7,7 @@
 #include "base/flat_index.h"
 #include "base/json.h"
 #include "iceberg/overtaken.h"
+#include "iceberg/positions.h"
 #include "iceberg/reach.h"
 #include "iceberg/survivors.h"
 #include "model/terms.h"
@@ -142,6 +143,7 @@ Expiry expire_snapshots(Handle& table, const Retention& retention) {
     const auto edit = [&](Json& next) {
       drop_history(*before, survivors, next);
       sign(table.context(), next);
+      keep_positions(table, survivors.snapshots, next);
     };
     return table.commit(table.commit_time(), edit, is_expired);
   });
