@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "base/json.h"
 #include "delta/commit_summary.h"
 
 namespace dredge::delta {
@@ -11,6 +13,11 @@ namespace {
 
 /// A `txn` cannot be removed. This is the version that Spark gives an application that has none.
 constexpr int64_t kNoPosition = -1;
+
+/// What `keep_positions` leaves: the table's `id`, a `version`, and under `writers` each one's positions as
+/// of that version, or null if they were in doubt.
+constexpr std::string_view kNoteName = "_last_dredge_positions";
+constexpr std::string_view kOwnWriters = "dredge.";
 
 std::string app_prefix(const std::string& writer) { return writer + "/"; }
 
@@ -33,26 +40,31 @@ Positions last_committed(const Snapshot& snapshot, const std::string& writer) {
 /// Follows the rows back through the log, across restores, to the writer's commit that they come from.
 class PositionSearch {
  public:
-  PositionSearch(const Log& log, const std::string& writer, Positions last)
-      : log_(log),
+  PositionSearch(const Head& head, const std::string& writer, Positions last)
+      : log_(head.log()),
+        snapshot_(head.snapshot()),
         writer_(writer),
         last_(std::move(last)),
-        listing_(log.list()),
-        commits_(log, listing_.commits.empty() ? INT64_MAX : listing_.commits.front()) {}
+        listing_(log_.list()),
+        commits_(log_, listing_.commits.empty() ? INT64_MAX : listing_.commits.front()) {}
 
   StoredPositions from(int64_t version) {
     std::optional<int64_t> restored;
     while (version >= 0) {
       const auto commit = whole_commit(version);
-      if (!commit) return restored ? in_checkpoint(version, *restored) : StoredPositions{.positions = last_};
+      if (!commit) {
+        if (auto noted = in_note(version, restored.value_or(snapshot_.version()))) return std::move(*noted);
+        return restored ? in_checkpoint(version, *restored) : StoredPositions{.positions = last_};
+      }
       // Each of the writer's commits stores all of its positions.
       Positions positions = positions_among(commit->transactions, writer_);
       if (!positions.empty()) return {.positions = std::move(positions)};
-      if (commit->reset == Reset::empty && commit->files_added == 0) break;
       if (commit->reset == Reset::none) {
         --version;
         continue;
       }
+      met_a_reset_ = true;
+      if (commit->reset == Reset::empty && commit->files_added == 0) break;
       if (commit->reset != Reset::restore) {
         return in_doubt(fmt::format(
             "version {} replaced the table, with rows that may or may not hold those ingested before",
@@ -64,6 +76,9 @@ class PositionSearch {
     }
     return rewound(last_);
   }
+
+  /// Whether the answer may differ from what the transactions say.
+  [[nodiscard]] bool met_a_reset() const { return met_a_reset_; }
 
  private:
   std::optional<CommitSummary> whole_commit(int64_t version) {
@@ -84,6 +99,23 @@ class PositionSearch {
     return version;
   }
 
+  /// A note answers if its version lies in the run of commits that the search has passed.
+  std::optional<StoredPositions> in_note(int64_t missing, int64_t newest) {
+    const Json note = log_.read_note(kNoteName);
+    const Json& version = member(note, "version");
+    const Json& writers = member(note, "writers");
+    if (member(note, "id") != snapshot_.metadata().id || version < missing || version > newest ||
+        !writers.contains(writer_)) {
+      return std::nullopt;
+    }
+    met_a_reset_ = true;
+    const Json& positions = writers.at(writer_);
+    if (positions.is_null())
+      return in_doubt("the table was restored or replaced, and its offsets of then have expired");
+    return StoredPositions{.positions =
+                               about(log_.path(kNoteName), [&] { return positions.get<Positions>(); })};
+  }
+
   /// The writer has no commit after `missing` and up to `restored`, so any checkpoint between them answers.
   [[nodiscard]] StoredPositions in_checkpoint(int64_t missing, int64_t restored) const {
     const auto checkpoint = std::ranges::lower_bound(listing_.checkpoints, missing, {}, &Checkpoint::version);
@@ -101,10 +133,12 @@ class PositionSearch {
   }
 
   const Log& log_;
+  const Snapshot& snapshot_;
   const std::string& writer_;
   Positions last_;
   LogListing listing_;
   BackwardReader commits_;
+  bool met_a_reset_ = false;
 };
 
 }  // namespace
@@ -117,7 +151,24 @@ StoredPositions positions_in(const Head& head, const std::string& writer) {
   if (committed_in > snapshot.last_reset()) return {.positions = std::move(last)};
   // The replay has seen that nothing after these two matters.
   const int64_t start = std::max(snapshot.last_reset(), snapshot.base() ? snapshot.base()->version : -1);
-  return PositionSearch(head.log(), writer, std::move(last)).from(start);
+  return PositionSearch(head, writer, std::move(last)).from(start);
+}
+
+void keep_positions(const Head& head, int64_t version) {
+  std::set<std::string> writers;
+  for (const auto& [app_id, _] : head.snapshot().transactions()) {
+    if (app_id.starts_with(kOwnWriters) && app_id.contains('/'))
+      writers.insert(app_id.substr(0, app_id.find('/')));
+  }
+  Json noted = Json::object();
+  for (const std::string& writer : writers) {
+    PositionSearch search(head, writer, last_committed(head.snapshot(), writer));
+    const StoredPositions stored = search.from(version);
+    if (search.met_a_reset()) noted[writer] = stored.doubt.empty() ? Json(stored.positions) : Json();
+  }
+  if (writers.empty() || (noted.empty() && !head.log().store().stat(head.log().path(kNoteName)))) return;
+  const Json note = {{"id", head.snapshot().metadata().id}, {"version", version}, {"writers", noted}};
+  head.log().store().replace(head.log().path(kNoteName), note.dump() + "\n");
 }
 
 std::map<std::string, int64_t> transactions_for(const Snapshot& snapshot, const Advance& advance) {

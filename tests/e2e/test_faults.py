@@ -141,8 +141,8 @@ def test_a_file_that_cannot_be_deleted_is_named_and_the_rest_go(scene, tmp_path)
     faulty = Faulty(scene.table.arguments("maintain"), tmp_path / "calls")
     faulty.run().expect(OK)
     removals = {n: call.path for n, call in enumerate(faulty.calls()) if call.deletes}
-    number, orphan = next((n, path) for n, path in removals.items() if path.name == "orphan.parquet")
     scene.restore()
+    number, orphan = next((n, path) for n, path in removals.items() if path.read_bytes() == b"left behind")
 
     assert faulty.fail(number, "error").expect(PARTIAL).names(str(orphan))
 

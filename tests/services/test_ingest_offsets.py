@@ -161,6 +161,30 @@ def test_a_restore_to_a_version_whose_ingest_has_left_the_log(stream):
     assert flow.ids() == [-2, -1, 0, 1]
 
 
+def test_dredges_own_log_expiry_forgets_no_restore_and_no_replacement(stream):
+    flow = stream()
+
+    def expire_the_log():
+        add_row(flow)
+        flow.table.delete("id = -1")
+        flow.table.open().create_checkpoint()
+        flow.table.age(40 * DAY)
+        flow.table.run("expire")
+        assert flow.table.logged_versions() == [flow.table.version()]
+
+    first = ingest(flow, [0])
+    ingest(flow, [1])
+    go_back(flow.table, first)
+    for pauses in (2, 1):
+        for _ in range(pauses):
+            expire_the_log()
+        flow.catch_up()
+        assert flow.ids() == [0, 1]
+    replace(flow, 7)
+    expire_the_log()
+    assert flow.catch_up(expect=FAILED).names("replaced")
+
+
 @pytest.mark.parametrize("version", ["1", "2"])
 def test_a_rollback_to_a_snapshot_whose_ingest_another_engine_expired(stream, version):
     flow = stream(IcebergTable, properties={"format-version": version})
