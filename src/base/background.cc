@@ -2,13 +2,15 @@
 
 #include <utility>
 
+#include "base/threads.h"
+
 namespace dredge {
 
 void Background::start(std::move_only_function<void()> work) {
   if (threads_ == 0) return work();
   const std::scoped_lock lock(mutex_);
   wait_until_at_most(threads_ - 1);
-  running_.push_back(std::async(std::launch::async, std::move(work)));
+  running_.push_back(start_or_run(std::move(work)));
 }
 
 void Background::wait() {

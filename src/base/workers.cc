@@ -4,12 +4,38 @@
 
 #include <algorithm>
 #include <exception>
+#include <latch>
 #include <thread>
 #include <vector>
 
 #include "base/error.h"
 
 namespace dredge {
+namespace {
+
+/// Calls `work` on this thread and on others, `count` in all, or on fewer if the system has no room for them.
+void run_on_threads(int64_t count, const std::function<void()>& work) {
+  // The helpers wait until it is known how many of them can stay.
+  std::latch decided(1);
+  size_t staying = SIZE_MAX;
+  std::vector<std::jthread> helpers;
+  try {
+    for (size_t i = 0; std::ssize(helpers) + 1 < count; ++i) {
+      helpers.emplace_back([&, i] {
+        decided.wait();
+        if (i < staying) work();
+      });
+    }
+  } catch (const std::exception&) {
+    // Their stacks may have taken all the address space, so most of them go again to leave the work some.
+    staying = helpers.size() / 4;
+  }
+  decided.count_down();
+  helpers.resize(std::min(staying, helpers.size()));
+  work();
+}
+
+}  // namespace
 
 int available_cores() {
   cpu_set_t allowed;
@@ -71,11 +97,7 @@ void Workers::for_each(std::string_view phase, size_t count, const std::function
       if (!failure) failure = std::current_exception();
     }
   };
-  {
-    std::vector<std::jthread> helpers;
-    for (int64_t i = 1; i < std::min<int64_t>(threads_, total); ++i) helpers.emplace_back(drain);
-    drain();
-  }
+  run_on_threads(std::min<int64_t>(threads_, total), drain);
   if (!failure) return;
   if (shows_progress) progress_(phase, total, total);
   std::rethrow_exception(failure);
