@@ -22,6 +22,11 @@ TableReport reported(const std::string& table, const std::function<void(TableRep
 
 void operate(Session& session, const Target& target, const Options& options, const Operation& operation,
              TableReport& report) {
+  if (target.is_skipped) {
+    report.status = Status::skipped;
+    report.error = target.error;
+    return;
+  }
   if (target.error) throw Error(*target.error);
   session.context().workers.check_stop();
   std::string other_kind;

@@ -18,7 +18,12 @@ struct Target {
   std::optional<Error> error;
   /// Already seen to be a folder.
   bool is_folder = false;
+  /// It is a place where a search stopped on purpose, for the reason in `error`. That is no failure.
+  bool is_skipped = false;
 };
+
+/// Whether the folder is that of a Delta or an Iceberg table.
+bool holds_table(Store& store, const std::string& folder);
 
 /// The tables that names, patterns and warehouse folders stand for, each once, without the excluded ones.
 /// Throws Error(usage) if `exclude` leaves none, or holds a plain name that is none of them.

@@ -19,6 +19,15 @@ std::string files_change(int64_t before, int64_t after) {
                          : fmt::format("{} → {}", with_commas(before), with_commas(after));
 }
 
+std::string reasons_for_skipping(const Report& report, Style style) {
+  std::string out;
+  for (const TableReport& table : report.tables) {
+    if (table.status == Status::skipped && table.error)
+      out += "  " + style.paint(Ink::dim, printable(table.error->what())) + "\n";
+  }
+  return out.empty() ? "" : "\n" + title("Skipped", style) + out;
+}
+
 }  // namespace
 
 std::string ranking_section(const Report& report, Style style) {
@@ -39,7 +48,7 @@ std::string ranking_section(const Report& report, Style style) {
          {health.warnings.empty() ? "" : counted(std::ssize(health.warnings), "warning"), Ink::yellow}});
   }
   return title("Tables, in most need first; inspect one for its details", style) +
-         grid(rows, "llrrrrl", style);
+         grid(rows, "llrrrrl", style) + reasons_for_skipping(report, style);
 }
 
 std::string outcomes_section(const Report& report, Style style) {
@@ -62,7 +71,7 @@ std::string outcomes_section(const Report& report, Style style) {
     counts.push_back(fmt::format("{} {}", count, name_of(status)));
   return title(fmt::format("{}: {}", counted(std::ssize(report.tables), "table"), joined(counts, ", ")),
                style) +
-         grid(rows, "llrr", style);
+         grid(rows, "llrr", style) + reasons_for_skipping(report, style);
 }
 
 }  // namespace dredge::cli

@@ -44,6 +44,42 @@ def test_a_warehouse_stands_for_its_tables_and_nothing_else_in_it_is_touched(tmp
     assert {name: table.rows() for name, table in tables.items()} == rows
 
 
+def test_a_search_finds_tables_at_any_depth_and_says_where_it_stopped(tmp_path):
+    lake = tmp_path / "lake"
+    found = ["a", "prod/eu/sales/2026/q1/orders", "env=prod/region=eu/orders", "env=test"]
+    for name in (*found, ".Trash/1/t", ".Trash/2/t", "db/_old", "../elsewhere/t"):
+        DeltaTable.create(lake / name, EVENTS)
+    plant(lake / "db/_temporary/0/part", DAY)
+    (lake / "db/link").symlink_to(tmp_path / "elsewhere")
+    (lake / "loop").symlink_to(lake)
+    expected = dict.fromkeys(found, "ok") | dict.fromkeys([".Trash", "db/_old", "db/link"], "skipped")
+
+    for name in (lake, lake / "*"):
+        assert statuses(dredge("compact", name, "--json"), lake) == expected
+    for command in ("inspect", "compact"):
+        assert "db/link: this is a link" in dredge(command, lake).stdout
+    assert statuses(dredge("compact", lake, lake / "db/_old", "--json"), lake) == expected | {"db/_old": "ok"}
+    assert statuses(dredge("compact", lake / "db/_*", "--json"), lake) == {"db/_old": "ok"}
+    assert "db/_old: this folder is hidden" in dredge("compact", lake / "db", expect=FAILED).stderr
+
+
+def test_a_pattern_says_which_nested_namespaces_it_leaves_out(tmp_path, tables):
+    catalog = ["--catalog", "lake", "--json"]
+    for name, value in (
+        ("", "org.apache.iceberg.spark.SparkCatalog"),
+        (".type", "hadoop"),
+        (".warehouse", tmp_path),
+    ):
+        catalog += ["--conf", f"spark.sql.catalog.lake{name}={value}"]
+    IcebergTable.create(tmp_path / "logs/top", EVENTS)
+
+    def outcomes(*names):
+        return {each["table"]: each["status"] for each in dredge("verify", *names, *catalog).report["tables"]}
+
+    assert outcomes("logs.*") == {"logs.top": "ok", "logs.web.*": "skipped"}
+    assert outcomes("logs.*", "logs.*.*") == {"logs.top": "ok", "logs.web.clicks": "ok"}
+
+
 def test_one_failure_does_not_stop_the_rest(tmp_path, tables):
     broken = tables.pop("logs/web/clicks")
     overwrite(broken.commit_file(), b"{")
