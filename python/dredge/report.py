@@ -76,6 +76,7 @@ class Kept:
     bytes: int
     versions: int
     removable_at: datetime | None
+    examples: list[str]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ranges>
 #include <tuple>
@@ -63,6 +64,19 @@ std::string kept_amount(const Kept& kept) {
   if (kept.versions == 0) return files_and_size(kept.files);
   const std::string versions = counted(kept.versions, "version");
   return kept.files.files == 0 ? versions : fmt::format("{} and {}", versions, files_and_size(kept.files));
+}
+
+/// A change as a dry run tells it.
+std::string as_intended(const std::string& change) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kVerbs{{{"added ", "add "},
+                                                                                 {"widened ", "widen "},
+                                                                                 {"left ", "leave "},
+                                                                                 {"set ", "set "},
+                                                                                 {"unset ", "unset "}}};
+  for (const auto& [past, present] : kVerbs) {
+    if (change.starts_with(past)) return fmt::format("would {}{}", present, change.substr(past.size()));
+  }
+  return change;
 }
 
 }  // namespace
@@ -156,6 +170,8 @@ std::string kept_section(const TableReport& table, Style style) {
   std::string out = title("Kept", style);
   for (const Kept& kept : table.kept) {
     out += fmt::format("  • {}: {}\n", kept_amount(kept), printable(kept.reason));
+    if (!kept.examples.empty())
+      out += style.paint(Ink::dim, "    such as " + printable(joined(kept.examples, ", "))) + "\n";
     if (kept.removable_at) {
       out += style.paint(Ink::dim, fmt::format("    removable by {} UTC", short_time(*kept.removable_at))) +
              "\n";
@@ -168,6 +184,7 @@ std::string written_section(const TableReport& table, bool dry_run, Style style)
   if (!table.written) return "";
   const Written& written = *table.written;
   std::vector<std::string> lines = written.changes;
+  if (dry_run) std::ranges::transform(lines, lines.begin(), as_intended);
   if (written.rows > 0) {
     lines.push_back(fmt::format("{} {} in {}, with {}", dry_run ? "would add" : "added",
                                 counted(written.rows, "row"), files_and_size(written.added),

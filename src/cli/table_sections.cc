@@ -35,14 +35,18 @@ std::string state_section(const TableState& state, Style style) {
 }
 
 std::string settings_section(const TableReport& table, Style style) {
-  if (table.settings.empty()) return "";
   std::vector<Row> rows{header_row({"setting", "value", "source"})};
   for (const SettingReport& setting : table.settings) {
+    // After a change, only the changed settings are news, since something else may override them.
+    const auto names_it = [&](const std::string& change) {
+      return std::ranges::contains(split(change, ' '), setting.name);
+    };
+    if (table.written && std::ranges::none_of(table.written->changes, names_it)) continue;
     rows.push_back({{setting.name}, {setting.effective.value, Ink::bold}, {setting.effective.source}});
     for (const SettingValue& lost : setting.overridden)
       rows.push_back({{"  overrides", Ink::dim}, {lost.value, Ink::dim}, {lost.source, Ink::dim}});
   }
-  return grid(rows, "lll", style);
+  return rows.size() > 1 ? grid(rows, "lll", style) : "";
 }
 
 std::string histogram_section(const Health& health, Style style) {

@@ -85,42 +85,64 @@ const std::vector<Candidate>& candidates() {
   return all;
 }
 
-bool could_mean(const Spelling& typed, const Candidate& known) {
+enum class Likeness : uint8_t {
+  none,
+  /// The name belongs with the setting, and so is a mistake, but does not resemble it.
+  same_topic,
+  alike,
+};
+
+/// Among the few settings of one topic, the same start or a third of the letters wrong is likeness enough.
+Likeness likeness_in_topic(std::string_view typed, std::string_view known) {
+  constexpr size_t kStart = 3;
+  const bool is_alike = typed.substr(0, kStart) == known.substr(0, kStart) ||
+                        edit_distance(typed, known) <= known.size() / 3 ||
+                        (typed.size() > kStart && known.contains(typed));
+  return is_alike ? Likeness::alike : Likeness::same_topic;
+}
+
+Likeness likeness(const Spelling& typed, const Candidate& known) {
   const Setting& setting = *known.setting;
   const bool both_for_delta = setting.has_global() && (typed.whole.starts_with("delta.") ||
                                                        typed.whole.starts_with(setting::kGlobalPrefix));
-  if (!setting.is_read() && !both_for_delta) return false;
-  // Among these names nothing is unrelated.
-  if (both_for_delta && setting.is_retention && typed.whole.contains("retention")) return true;
-  for (const std::string_view prefix : {"dredge.", "history.expire."}) {
-    if (typed.whole.starts_with(prefix) && setting.name.starts_with(prefix)) return true;
+  if (!setting.is_read() && !both_for_delta) return Likeness::none;
+  if (resembles(typed.whole, known.name.whole) || resembles(typed.stem, known.name.stem) ||
+      (setting.has_global() && resembles(typed.whole, known.global)) ||
+      (setting.type == ValueType::interval &&
+       resembles(last_word(typed.whole), last_word(known.name.whole)))) {
+    return Likeness::alike;
   }
-  return resembles(typed.whole, known.name.whole) || resembles(typed.stem, known.name.stem) ||
-         (setting.has_global() && resembles(typed.whole, known.global)) ||
-         (setting.type == ValueType::interval &&
-          resembles(last_word(typed.whole), last_word(known.name.whole)));
+  if (both_for_delta && setting.is_retention && typed.whole.contains("retention"))
+    return likeness_in_topic(typed.stem, known.name.stem);
+  for (const std::string_view prefix : {"dredge.", "history.expire."}) {
+    if (typed.whole.starts_with(prefix) && setting.name.starts_with(prefix))
+      return likeness_in_topic(typed.whole.substr(prefix.size()), known.name.whole.substr(prefix.size()));
+  }
+  return Likeness::none;
 }
 
 }  // namespace
 
-const Setting* near_miss(std::string_view name, std::string_view format) {
-  if (name.size() > kLongestName) return nullptr;
+NearMiss near_miss(std::string_view name, std::string_view format) {
+  if (name.size() > kLongestName) return {};
   const Spelling typed(name);
-  const Setting* nearest = nullptr;
+  NearMiss miss;
   size_t fewest_edits = SIZE_MAX;
   for (const Candidate& known : candidates()) {
-    if ((!format.empty() && !known.setting->applies_to(format)) || !could_mean(typed, known)) continue;
-    const size_t edits = edit_distance(typed.stem, known.name.stem);
+    if (!format.empty() && !known.setting->applies_to(format)) continue;
+    const Likeness found = likeness(typed, known);
+    miss.is_mistake = miss.is_mistake || found != Likeness::none;
+    const size_t edits = found == Likeness::alike ? edit_distance(typed.stem, known.name.stem) : SIZE_MAX;
     if (edits >= fewest_edits) continue;
-    nearest = known.setting;
+    miss.meant = known.setting;
     fewest_edits = edits;
   }
-  return nearest;
+  return miss;
 }
 
 std::optional<std::string> intended_property(std::string_view format, std::string_view name) {
   const Setting* setting = find_setting(name);
-  if (setting == nullptr) setting = near_miss(name, format);
+  if (setting == nullptr) setting = near_miss(name, format).meant;
   if (setting == nullptr || !setting->is_read() || setting->is_family()) return std::nullopt;
   if (setting->kind != SettingClass::table || !setting->applies_to(format) || setting->name == name) {
     return std::nullopt;

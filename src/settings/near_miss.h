@@ -8,9 +8,16 @@
 
 namespace dredge {
 
-/// The setting that a name outside the registry was probably meant to be, or null if it is unrelated. Only
-/// those of `format` count, unless that is empty.
-const Setting* near_miss(std::string_view name, std::string_view format = {});
+struct NearMiss {
+  /// The name is like a setting's, or lies in a namespace all of whose settings are known.
+  bool is_mistake = false;
+  /// Null if no setting resembles it.
+  const Setting* meant = nullptr;
+};
+
+/// What a name outside the registry was probably meant to be. Only the settings of `format` count, unless
+/// that is empty.
+NearMiss near_miss(std::string_view name, std::string_view format = {});
 
 /// What a property that a table holds was probably meant to be, if it has no effect as it is spelled.
 std::optional<std::string> intended_property(std::string_view format, std::string_view name);

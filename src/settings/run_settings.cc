@@ -22,8 +22,11 @@ bool only_tables_hold(const Setting& setting) {
 }
 
 void check_unrelated(const Assignment& given) {
-  const Setting* meant = near_miss(given.name);
-  if (meant == nullptr) return;
+  const auto [is_mistake, meant] = near_miss(given.name);
+  if (!is_mistake) return;
+  if (meant == nullptr)
+    fail(ErrorKind::usage, "{}: there is no setting {}; `dredge settings` lists them", given.origin,
+         given.name);
   fail(ErrorKind::usage, "{}: there is no setting {}; did you mean {}{}?", given.origin, given.name,
        only_tables_hold(*meant) ? "the table property " : "",
        meant->has_global() ? global_name(meant->name) : std::string(meant->name));

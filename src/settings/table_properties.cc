@@ -88,10 +88,12 @@ class Rules {
 
  private:
   void check_unrelated(std::string_view name) const {
-    if (const Setting* meant = near_miss(name, format_)) {
+    const auto [is_mistake, meant] = near_miss(name, format_);
+    if (meant != nullptr) {
       fail(ErrorKind::usage, "there is no property {}; did you mean {}{}?", name,
            meant->kind == SettingClass::table ? "" : "--conf ", meant->name);
     }
+    if (is_mistake) fail(ErrorKind::usage, "there is no property {}; `dredge settings` lists them", name);
     if (format_ != "delta" || !lower(name).starts_with("delta.")) return;
     if (conf_.flag(setting::kAllowArbitrary) == true) return;
     fail(ErrorKind::usage, "dredge knows no property {}; check the name, or add --conf {}=true", name,

@@ -24,7 +24,7 @@ def bare(create):
 def test_it_shows_each_value_with_its_source_and_what_it_overrode(root, tmp_path):
     table = DeltaTable.create(root, EVENTS, properties={FILE_RETENTION: "interval 2 days", "team": "risk"})
     name = global_name(FILE_RETENTION)
-    flags = [*saved(tmp_path, f"{name} 4 days"), "--conf", f"{name}=3 days", "--retain", "9d"]
+    flags = [*saved(tmp_path, f"{name} 14 days"), "--conf", f"{name}=3 days", "--retain", "9d"]
     with unchanged(root):
         shown = settings_in(table.run("config", *flags))
         text = dredge("config", root, *flags).stdout
@@ -33,7 +33,7 @@ def test_it_shows_each_value_with_its_source_and_what_it_overrode(root, tmp_path
         ("9 days", "--retain"),
         ("interval 2 days", "table"),
         ("3 days", f"--conf ({name})"),
-        ("4 days", f"{flags[1]} ({name})"),
+        ("14 days", f"{flags[1]} ({name})"),
         ("interval 1 week", "default"),
     ]
     assert shown["team"] == {"name": "team", "value": "risk", "source": "table", "overridden": []}
@@ -81,6 +81,25 @@ def test_an_interval_is_stored_as_one_term_under_sparks_name(root, typed, writte
     table = DeltaTable.create(root, EVENTS)
     table.run("config", "--set", f"{LOG_RETENTION.lower()}={typed}")
     assert stored(table) == {LOG_RETENTION: written}
+
+
+def test_a_change_prints_only_what_it_changed(bare):
+    flags = ("--set", "dredge.target-size=64MB")
+    assert "would set dredge.target-size" in dredge("config", bare.root, *flags, "--dry-run").stdout
+    text = dredge("config", bare.root, *flags).stdout
+    assert "set dredge.target-size to 64" in text and len(text.splitlines()) <= 6
+
+
+@pytest.mark.parametrize("flag", ["--set", "--conf"])
+def test_only_a_name_that_is_alike_is_suggested(bare, flag):
+    for name in ("dredge.foo", "dredge.owner", "dredge.catalog"):
+        run = bare.run("config", flag, f"{name}=1", expect=USAGE)
+        assert run.names("`dredge settings` lists them") and "did you mean" not in run.stderr
+    for name, meant in (
+        ("dredge.target", "dredge.target-size"),
+        ("dredge.orphan-age", "dredge.min-orphan-age"),
+    ):
+        assert bare.run("config", flag, f"{name}=1", expect=USAGE).names(f"{meant}?")
 
 
 def test_a_near_miss_gets_a_suggestion_and_can_be_removed_if_the_table_holds_it(bare):
@@ -173,7 +192,7 @@ def test_secrets_are_never_shown(bare, tmp_path):
     for run in (bare.run("config"), bare.run("config", *flags), dredge("config", bare.root, *flags)):
         assert "hunter2" not in run.stdout + run.stderr
         assert "s3.secret-access-key" in run.stdout and "(hidden)" in run.stdout
-    assert "plain" in run.stdout
+    assert "plain" in bare.run("config", *flags).stdout
 
 
 def test_a_property_cannot_drive_the_terminal(bare):

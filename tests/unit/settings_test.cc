@@ -33,7 +33,7 @@ TEST(Registry, no_dropped_or_swapped_character_lets_a_retention_pass_for_an_unre
       std::string swapped = name;
       std::swap(swapped[i - 1], swapped[i]);
       for (const std::string& typed : {swapped, std::string(name).erase(i, 1)}) {
-        EXPECT_TRUE(find_setting(typed) == &setting || near_miss(typed) == &setting) << typed;
+        EXPECT_TRUE(find_setting(typed) == &setting || near_miss(typed).meant == &setting) << typed;
       }
     }
   }
@@ -65,7 +65,7 @@ TEST(PartitionDiscovery, bounds_the_listings_that_run_at_once) {
       arrived.wait_for(lock, 20ms, [&] { return most > bound; });
       --running;
     };
-    Territory territory(around.store, table);
+    Territory territory(around.context, table);
     EXPECT_EQ(list_table(around.context, table, territory).files.size(), 6);
     EXPECT_EQ(most, bound);
   }
