@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import datetime, timedelta
 from types import UnionType
 from typing import Any, Literal, Protocol, TypeAlias, Union, get_args, get_origin
@@ -30,7 +30,7 @@ _KEYWORDS: dict[str, Any] = {
     "create": options.Create,
 }
 # The other lists are joined by commas.
-_REPEATED = ("exclude", "unset")
+_REPEATED = ("exclude", "unset", "null")
 
 
 class Cluster(Protocol):
@@ -82,6 +82,8 @@ def _words(name: str, value: object) -> Iterator[str]:
     flag = "--" + name.replace("_", "-")
     if name == "merge_schema":
         yield f"{flag}={_text(value)}"
+    elif name == "header":
+        yield flag if value else "--no-header"
     elif isinstance(value, bool):
         yield from [flag] if value else []
     elif isinstance(value, Mapping):
@@ -110,7 +112,12 @@ def _finish(work: Callable[[], tuple[int, bytes, bytes]], stop: Callable[[], Non
     """Works on another thread, which leaves this one free to take Ctrl-C."""
     interruption = None
     with ThreadPoolExecutor(1, "dredge") as thread:
-        running = thread.submit(work)
+        try:
+            running = thread.submit(work)
+        except RuntimeError:
+            # No thread could start, so Ctrl-C has to wait until the work is done.
+            running = Future()
+            running.set_result(work())
         try:
             while not wait([running], timeout=0.1).done:
                 pass

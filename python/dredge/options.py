@@ -53,6 +53,7 @@ class _Rewriting(TypedDict, total=False):
 
 class RewriteManifests(_Change, total=False):
     force: bool
+    writer_age: Duration
 
 
 class Compact(RewriteManifests, _Rewriting, total=False):
@@ -98,8 +99,18 @@ class Verify(Open, _Retention, total=False):
     full: bool
 
 
-class Append(_Change, total=False):
+class _Input(TypedDict, total=False):
     format: Literal["csv", "jsonl", "parquet", "arrow"] | None
+    delimiter: str | None
+    escape: str | None
+    null: Names
+    header: bool | None
+    no_header: bool
+    date_format: str | None
+    decimal: Literal[".", ","] | None
+
+
+class Append(_Change, _Input, total=False):
     merge_schema: bool | None
     target_size: Size
     deleted_list: Path | None
@@ -111,7 +122,7 @@ class Config(_Change, _Cleaning, total=False):
     unset: Names
 
 
-class Create(_Change, total=False):
+class Create(_Change, _Input, total=False):
     table_format: Literal["delta", "iceberg"]
     schema: str | None
     like: Path | None

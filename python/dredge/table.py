@@ -75,7 +75,7 @@ class Table:
         return Rows(lambda: _calls.open_rows(self.name, everything))
 
     def append(self, rows: ArrowStream | Path, *more: Path, **keywords: Unpack[options.Append]) -> Report:
-        """Adds the rows of a table, frame, query result or reader, or those of files, in one commit."""
+        """Adds the rows of a table, frame, query result or reader, or of files and folders, in one commit."""
         if isinstance(rows, str | PathLike):
             return self._run("append", keywords, rows, *more)
         if not hasattr(rows, "__arrow_c_stream__") or more:

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
+#include "api/input_paths.h"
 #include "api/names.h"
 #include "api/operation.h"
 #include "api/session.h"
+#include "base/column_names.h"
 #include "base/text.h"
 #include "catalog/hadoop.h"
 #include "delta/table.h"
@@ -20,40 +23,78 @@
 namespace dredge {
 namespace {
 
-/// Up to this many inputs stay open between the check of their columns and the reading of their rows.
-constexpr size_t kMostOpenInputs = 64;
+/// Adds the columns of one more file. Where two files differ, the wider type wins.
+void unite(std::vector<Field>& columns, const std::vector<Field>& more, const std::string& parent) {
+  const size_t known = columns.size();
+  for (const Field& field : more) {
+    const auto same = std::ranges::find_if(std::span(columns).first(known), [&](const Field& column) {
+      return same_name(column.name, field.name);
+    });
+    if (same == std::span(columns).first(known).end()) {
+      columns.push_back(field);
+    } else if (same->type.kind == TypeKind::null || is_wider(field.type, same->type)) {
+      same->type = field.type;
+      same->children = field.children;
+    } else if (same->type == field.type) {
+      unite(same->children, field.children, name_below(parent, field.name));
+    } else if (field.type.kind != TypeKind::null && !is_wider(same->type, field.type)) {
+      refuse("column {} is {} here, but {} in an earlier file; give --schema", name_below(parent, field.name),
+             type_text(field), type_text(*same));
+    }
+  }
+}
 
 /// Makes a file's columns fit to be declared. One that holds no value to go by is taken for text.
 void settle(std::vector<Field>& fields) {
   std::set<std::string> seen;
   for (Field& field : fields) {
-    if (!seen.insert(lower(field.name)).second) refuse("two columns are named '{}'; rename one", field.name);
+    if (!seen.insert(lower_name(field.name)).second)
+      refuse("two columns are named '{}'; rename one", field.name);
     if (field.type.kind == TypeKind::null) field.type.kind = TypeKind::string;
     settle(field.children);
   }
 }
 
-Columns columns_of(Session& session, const CreateOptions& create) {
+/// Opens the files and folders, and shows `sink` their columns. Notes in `written` what their rows will lack.
+std::unique_ptr<Inputs> offer_files(const Context& context, std::span<const std::string> names,
+                                    std::optional<InputFormat> format, const TextOptions& text,
+                                    const ColumnSink& sink, Written& written) {
+  const InputPaths paths = find_input_paths(context, names);
+  auto inputs = open_inputs(context.store, context.workers, paths.files, format, text);
+  written.changes.append_range(paths.omissions);
+  written.changes.append_range(inputs->offer_columns(sink));
+  return inputs;
+}
+
+Columns columns_of(Session& session, const CreateOptions& create, Written& written) {
   if (create.schema.has_value() == create.like.has_value()) {
     fail(ErrorKind::usage, "give the columns with either --schema 'id bigint, name string' or --like FILE");
   }
   Columns columns;
   if (create.schema) {
+    if (create.like_format || create.text != TextOptions{})
+      fail(ErrorKind::usage,
+           "--format and the flags for text describe the file of --like; leave them out with --schema");
     columns.schema = about("--schema", [&] { return parse_columns(*create.schema, columns.notes); });
-  } else {
-    columns.schema = open_input(session.context().store, *create.like, std::nullopt)->schema({});
-    if (columns.schema.fields.empty()) refuse("{}: the file has no columns; give --schema", *create.like);
-    about(*create.like, [&] { settle(columns.schema.fields); });
+    return columns;
   }
+  const ColumnSink sink{.schema = [&] { return columns.schema; },
+                        .admit =
+                            [&](const std::string& name, const Schema& more) {
+                              about(name, [&] { unite(columns.schema.fields, more.fields, ""); });
+                            }};
+  offer_files(session.context(), {&*create.like, 1}, create.like_format, create.text, sink, written);
+  if (columns.schema.fields.empty()) refuse("{}: the file has no columns; give --schema", *create.like);
+  about(*create.like, [&] { settle(columns.schema.fields); });
   return columns;
 }
 
 NewTable describe(Session& session, const CreateOptions& create, std::string_view format,
-                  const Options& options) {
+                  const Options& options, Written& written) {
   // The run's settings lack the file's defaults that would shorten an existing table's retention.
   std::map<std::string, std::string> conf = session.context().conf.all();
   conf.insert_range(session.context().file_conf.all());
-  NewTable table{.columns = columns_of(session, create),
+  NewTable table{.columns = columns_of(session, create, written),
                  .properties = new_table_properties(format, create.properties,
                                                     {std::move(conf), ErrorKind::usage}, options)};
   for (const std::string& terms : create.partition_by) {
@@ -114,7 +155,8 @@ void create_table(Session& session, const CreateOptions& create, const Options& 
          "--location is for a table in a catalog; without one, name the table by its folder");
   }
   report.format = create.format == TableFormat::delta ? "delta" : "iceberg";
-  const NewTable table = describe(session, create, report.format, options);
+  Written written{.commits = 1};
+  const NewTable table = describe(session, create, report.format, options, written);
   if (options.catalog) {
     create_in_catalog(session, parse_table_name(report.table), table, create);
   } else {
@@ -123,38 +165,12 @@ void create_table(Session& session, const CreateOptions& create, const Options& 
     const auto make = create.format == TableFormat::delta ? delta::create_table : create_iceberg_table;
     report.after = make(session.context(), folder, table)->state();
   }
-  Written& written = report.written.emplace(Written{.commits = 1});
   for (const Field& column : table.columns.schema.fields) {
     written.changes.push_back(fmt::format("added column {} {}{}", column.name,
                                           type_text(column, column.name, table.columns.notes),
                                           column.required ? " not null" : ""));
   }
-}
-
-/// Spark and pyarrow leave a partition column out of the files, and spell it in their folders' names.
-void check_no_column_in_folders(const std::string& file, const Schema& incoming, const Schema& table) {
-  for (const std::string_view folder : split(parent_of(file), '/')) {
-    const std::string_view column = folder.substr(0, folder.find('='));
-    if (column == folder || find_field(table, column) == nullptr || find_field(incoming, column) != nullptr)
-      continue;
-    refuse(
-        "{}: column '{}' is in the folder's name and not in the file, so it would be null; add it to the "
-        "file",
-        file, column);
-  }
-}
-
-/// Text has no types, so a refusal also shows the values that decided them.
-void admit(const std::string& name, RowInput& input, Appender& appender) {
-  const Schema incoming = input.schema(appender.schema());
-  check_no_column_in_folders(name, incoming, appender.schema());
-  try {
-    appender.admit(name, incoming);
-  } catch (const Error& error) {
-    std::string message = error.what();
-    for (const std::string& misfit : input.misfits()) message += "\n  " + printable(misfit);
-    throw Error(error.kind(), message);
-  }
+  report.written = std::move(written);
 }
 
 void append_files(Session& session, const AppendOptions& append, const Options& options,
@@ -173,22 +189,16 @@ void append_files(Session& session, const AppendOptions& append, const Options& 
                            [](const std::string& file) { return local_path(file).has_value(); })) {
     session.reach_everywhere();
   }
-  const auto open = [&](size_t i) { return open_input(context.store, append.files[i], append.format); };
-  std::vector<std::unique_ptr<RowInput>> inputs(append.files.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    context.workers.check_stop();
-    inputs[i] = open(i);
-    admit(append.files[i] == "-" ? "standard input" : append.files[i], *inputs[i], appender);
-    if (i >= kMostOpenInputs && append.files[i] != "-") inputs[i].reset();
-  }
-  if (has_stream) admit(std::string(kStreamName), *inputs.emplace_back(open_input(*append.stream)), appender);
-  const RowSource rows = [&](const Schema& schema, const BatchVisitor& visit) {
-    context.workers.at_most(1).for_each("appending", inputs.size(), [&](size_t i) {
-      const std::unique_ptr<RowInput> input = inputs[i] ? std::move(inputs[i]) : open(i);
-      input->read(schema, visit);
-    });
-  };
+  const ColumnSink sink{.schema = std::bind_front(&Appender::schema, &appender),
+                        .admit = std::bind_front(&Appender::admit, &appender)};
   Written written;
+  const auto inputs = has_stream
+                          ? open_inputs(*append.stream)
+                          : offer_files(context, append.files, append.format, append.text, sink, written);
+  if (has_stream) inputs->offer_columns(sink);
+  const RowSource rows = [&](const Schema& schema, const BatchVisitor& visit) {
+    inputs->read(schema, visit);
+  };
   appender.append(rows, {}, written);
   if (written.commits > 0) report.steps = tend_after_commit(context, *table, options, report.kept);
   report.written = std::move(written);

@@ -34,7 +34,7 @@ OperandsHelp describe(Operands operands) {
     case Operands::tables:
       return {"TABLE...", table + "; also a warehouse folder, or a pattern such as 'db.*'"};
     case Operands::table_and_files:
-      return {"TABLE FILE...", table + "; then the files, with - for standard input"};
+      return {"TABLE FILE...", table + "; then files or folders of files, with - for standard input"};
   }
   std::unreachable();
 }
@@ -79,6 +79,7 @@ std::vector<CommandSpec> command_specs() {
       {append, "append", Operands::table_and_files,
        "Add the rows of files, checked against the schema, in one commit",
        "  dredge append /data/events monday.csv tuesday.parquet\n"
+       "  dredge append /data/events spark-output/ --no-header\n"
        "  producer | dredge append /data/events - --format jsonl --merge-schema"},
       {ingest, "ingest", Operands::table, "Append a Kafka topic exactly once, and maintain the table",
        "  dredge ingest /data/events --brokers kafka:9092 --topic events --dead-letter bad.jsonl"},

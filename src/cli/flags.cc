@@ -75,11 +75,11 @@ void set_input_format(Invocation& to, const std::string& name) {
   if (!formats.contains(name)) {
     fail(ErrorKind::usage, "'{}' is not a format; choose from csv, jsonl, parquet and arrow", name);
   }
-  to.append.format = formats.at(name);
+  (to.command == Command::create ? to.create.like_format : to.append.format) = formats.at(name);
 }
 
 void set_format(Invocation& to, const std::string& name) {
-  if (to.command == Command::append) return set_input_format(to, name);
+  if (to.command != Command::scan) return set_input_format(to, name);
   const std::map<std::string, ScanFormat> formats{{"table", ScanFormat::table},
                                                   {"csv", ScanFormat::csv},
                                                   {"jsonl", ScanFormat::jsonl},
@@ -166,7 +166,7 @@ std::vector<FlagSpec> flag_specs() {
        "Read the version that was current at a timestamp or epoch milliseconds",
        [](Invocation& to, Text time) { to.scan.as_of = parse_timestamp(time); }},
 
-      {"--format", "FORMAT", "Rows", {scan, append},
+      {"--format", "FORMAT", "Rows", {scan, append, create},
        "csv, jsonl, parquet or arrow; for scan also table (default: by the file's extension)", set_format},
       {"--output", "FILE", "Rows", {scan}, "Write the rows to this file instead of printing them",
        set_output},
@@ -214,8 +214,8 @@ std::vector<FlagSpec> flag_specs() {
       {"--keep-metadata", "N", "Clean-up", cleaning,
        "Iceberg: superseded metadata.json files to keep (default: the table's setting)",
        [](Invocation& to, Text n) { to.options.keep_metadata = parse_count(n, 0); }},
-      {"--writer-age", "DURATION", "Clean-up", cleaning,
-       "How long a streaming writer may be down and still resume (default: 7d)",
+      {"--writer-age", "DURATION", "Clean-up", with(cleaning, {compact, rewrite_manifests}),
+       "How long a stream may be down and still resume, and a branch may wait to be published (default: 7d)",
        [](Invocation& to, Text age) { to.options.writer_age = parse_duration(age); }},
       {"--delete-foreign", "", "Clean-up", {maintain, vacuum, inspect},
        "Also delete old files that no writer of this table would have made, as Spark does",

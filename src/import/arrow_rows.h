@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "import/arrow_batch.h"
-#include "import/input.h"
+#include "import/typed_input.h"
 #include "model/shredder.h"
 
 namespace dredge::input {

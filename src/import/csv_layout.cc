@@ -1,212 +1,192 @@
 #include "import/csv_layout.h"
 
 #include <algorithm>
+#include <array>
+#include <ranges>
+#include <set>
+#include <span>
 #include <tuple>
 
+#include "base/column_names.h"
 #include "base/text.h"
-#include "import/csv_row.h"
 #include "import/names.h"
 
 namespace dredge::input {
 namespace {
 
-/// The likeliest first.
-constexpr std::string_view kSeparators = ",\t;|";
 constexpr size_t kSampleRows = 64;
-constexpr size_t kSampleBytes = kMiB;
+constexpr size_t kSampleBytes = 4 * kMiB;
 /// How far down the header may stand.
 constexpr size_t kMostTitleRows = 32;
 
-struct SampleRow {
+/// Whether it looks like a number, a date or a time, as names seldom do.
+bool is_figure(const Cell& cell) {
+  const std::string_view text = trim(cell.text).substr(trim(cell.text).starts_with('-') ? 1 : 0);
+  return !text.empty() && is_digit(text.front()) && (is_digit(text.back()) || text.back() == 'Z');
+}
+
+bool is_filled(const Cell& cell) { return !trim(cell.text).empty(); }
+
+struct SampleRow : CsvRow {
   size_t offset = 0;
-  CsvRow row;
-  size_t extent = 0;
-  /// How many of its cells name a column of the table.
-  size_t names = 0;
+  /// What stands above it is empty or a comment, or is a lone cell that cannot head a file of one column.
+  bool is_set_off = false;
+  int64_t filled = 0;
+  /// How many of its cells name a column. Without a table, 1 if it is set off and has words above figures.
+  int64_t names = 0;
+
+  [[nodiscard]] Cell at(size_t column) const { return column < cells().size() ? cells()[column] : Cell{}; }
+  [[nodiscard]] bool has_figure() const { return std::ranges::any_of(cells(), is_figure); }
 };
 
-/// The first rows, as one separator cuts them.
-class Sample {
- public:
-  Sample(std::string_view text, size_t start, char separator, const Schema& table)
-      : separator_(separator), has_table_(!table.fields.empty()) {
-    for (size_t at = start;
-         at < text.size() && rows_.size() < kSampleRows && (at < kSampleBytes || rows_.size() < 2);) {
-      SampleRow& next = rows_.emplace_back(SampleRow{.offset = at});
-      try {
-        at += next.row.read(text.substr(at), separator);
-      } catch (const Error&) {
-        // It is the wrong separator, or else reading the rows will report the fault.
-        broken_at_ = at;
-        rows_.pop_back();
-        break;
-      }
-      next.extent = next.row.extent();
-      if (next.extent == 0 && rows_.size() == 1) rows_.pop_back();
+/// The first rows that are not empty, as one delimiter cuts them.
+struct Sample {
+  Sample(std::string_view text, size_t start, char cut_by, const Schema& table, const TextOptions& options)
+      : delimiter(cut_by), end(start) {
+    for (bool sets_off = false; end < std::min(text.size(), kSampleBytes) && rows.size() < kSampleRows;) {
+      SampleRow row{{}, end, sets_off};
+      const auto size = row.try_read(text.substr(end), delimiter, options.escape);
+      // It is the wrong delimiter, or else reading the rows will report the fault.
+      if (!size) break;
+      end += *size;
+      row.filled = std::ranges::count_if(row.cells(), is_filled);
+      sets_off = row.filled == 0 || row.at(0).text.starts_with('#') || (row.filled == 1 && delimiter == ',');
+      if (row.filled > 0) rows.push_back(std::move(row));
     }
-    find_header_by_names(table);
-    if (matches_ == 0) find_header_by_shape();
-  }
-
-  /// The higher, the likelier the separator.
-  [[nodiscard]] std::tuple<size_t, size_t, size_t> score() const {
-    if (rows_.empty()) return {};
-    const size_t fields = rows_[header_].row.cells().size();
-    const size_t width = rows_[header_].extent;
-    const size_t alike = std::count_if(rows_.begin() + header_, rows_.end(), [&](const SampleRow& each) {
-      return each.extent > 0 && each.extent <= width && each.row.cells().size() >= width;
-    });
-    if (fields > 1) return {matches_, (2 * alike) + 1, width};
-    // Any separator that the text lacks cuts it evenly, into one column.
-    const Cell& name = rows_[header_].row.cells().front();
-    const bool holds_another = !name.quoted && name.text.find_first_of(kSeparators) != std::string_view::npos;
-    return {matches_, holds_another ? 0 : alike, width};
-  }
-
-  [[nodiscard]] CsvLayout layout() const {
-    if (rows_.empty() && broken_at_) return {.separator = separator_, .header_offset = *broken_at_};
-    if (rows_.empty()) refuse("the file is empty; it needs a header that names the columns");
-    if (!has_table_ && could_be_title()) {
-      refuse(
-          "the row that starts with {} could be a title or the header; remove it, or the empty row below it",
-          excerpt(rows_[header_].row.cells().front().text));
-    }
-    for (size_t i = 0; i < header_; ++i) {
-      const std::string_view first = rows_[i].row.cells().front().text;
-      if (rows_[i].names > 0 && rows_[i].names == filled(rows_[i]) && i + 1 < header_ &&
-          rows_[i + 1].extent > 0) {
-        refuse("the file has two headers, as files that were joined do; give each part as a file of its own");
-      }
-      if (!could_be_data(i) || first.starts_with('#')) continue;
-      refuse(
-          "the row that starts with {} stands above the header, and could be a title or data; remove it, or "
-          "move it below",
-          excerpt(first));
-    }
-    return {.separator = separator_,
-            .header_offset = rows_[header_].offset,
-            .padded = is_padded(),
-            .quotes_all = quotes_all(),
-            .is_foreign = has_table_ && matches_ == 0};
-  }
-
- private:
-  static size_t filled(const SampleRow& sample) {
-    return std::ranges::count_if(sample.row.cells(),
-                                 [](const Cell& cell) { return !trim(cell.text).empty(); });
-  }
-
-  /// A row above the header that is as full, or that is as wide and not set off by an empty row.
-  [[nodiscard]] bool could_be_data(size_t index) const {
-    const SampleRow& above = rows_[index];
-    if (filled(above) >= filled(rows_[header_])) return true;
-    return filled(above) > 1 && above.row.cells().size() >= rows_[header_].extent &&
-           std::none_of(rows_.begin() + index, rows_.begin() + header_,
-                        [](const SampleRow& each) { return each.extent == 0; });
-  }
-
-  /// The header is set off from a row of words, below which numbers begin.
-  [[nodiscard]] bool could_be_title() const {
-    const auto has_number = [](const SampleRow& each) {
-      return std::ranges::any_of(
-          each.row.cells(), [](const Cell& cell) { return !cell.text.empty() && is_digit(cell.text[0]); });
+    std::set<std::string> names;
+    for (const Field& field : table.fields) names.insert(lower_name(without_blanks(field.name)));
+    const auto is_name = [&](const Cell& cell) {
+      return names.contains(lower_name(without_blanks(cell.text)));
     };
-    size_t next = header_ + 1;
-    while (next < rows_.size() && rows_[next].extent == 0) ++next;
-    return next > header_ + 1 && next + 1 < rows_.size() && filled(rows_[next]) >= filled(rows_[header_]) &&
-           !has_number(rows_[next]) && has_number(rows_[next + 1]);
-  }
-
-  void find_header_by_names(const Schema& table) {
-    std::vector<std::string> names;
-    names.reserve(table.fields.size());
-    for (const Field& field : table.fields) names.push_back(lower(without_blanks(field.name)));
-    std::ranges::sort(names);
-    for (size_t i = 0; i < std::min(rows_.size(), kMostTitleRows); ++i) {
-      rows_[i].names = std::ranges::count_if(rows_[i].row.cells(), [&](const Cell& cell) {
-        return std::ranges::binary_search(names, lower(without_blanks(cell.text)));
-      });
-      if (rows_[i].names <= matches_) continue;
-      matches_ = rows_[i].names;
-      header_ = i;
+    for (size_t i = 0; i < std::min(rows.size(), options.header ? 1 : kMostTitleRows); ++i) {
+      const bool heads =
+          rows[i].filled > 1 && !rows[i].has_figure() && i + 1 < rows.size() && rows[i + 1].has_figure();
+      rows[i].names = names.empty() ? heads && (i == 0 || rows[i].is_set_off)
+                                    : std::ranges::count_if(rows[i].cells(), is_name);
+      if (rows[i].names > rows[header].names) header = i;
     }
   }
 
-  /// Titles are lone cells, or a block of narrower rows with an empty one below.
-  void find_header_by_shape() {
-    size_t widest_above = 0;
-    for (size_t i = 0; i < std::min(rows_.size(), kMostTitleRows); ++i) {
-      const size_t extent = rows_[i].extent;
-      if (extent > widest_above && (widest_above <= 1 || rows_[i - 1].extent == 0)) {
-        if (widest_above > 1 && !is_followed_by_its_like(i)) break;
-        header_ = i;
-      }
-      widest_above = std::max(widest_above, extent);
-    }
+  [[nodiscard]] size_t width() const { return rows.empty() ? 0 : rows[header].cells().size(); }
+  [[nodiscard]] std::span<const SampleRow> body() const { return std::span(rows).subspan(header + 1); }
+  /// The higher, the likelier the delimiter.
+  [[nodiscard]] std::tuple<int64_t, bool, bool> score() const {
+    const auto is_even = [&](const SampleRow& row) { return row.cells().size() == width(); };
+    return {rows.empty() ? -1 : rows[header].names, width() > 1,
+            width() > 1 && std::ranges::all_of(body(), is_even)};
   }
 
-  [[nodiscard]] bool is_followed_by_its_like(size_t index) const {
-    return index + 1 < rows_.size() && rows_[index + 1].row.cells().size() >= rows_[index].extent;
-  }
-
-  /// Whether some name has blanks around it, and so has each value below such a name.
-  [[nodiscard]] bool is_padded() const {
-    const auto is_bare = [](const Cell& cell) {
-      return !cell.quoted && !cell.text.empty() && trim(cell.text) == cell.text;
-    };
-    const std::vector<Cell>& names = rows_[header_].row.cells();
-    bool padded = false;
-    for (size_t column = 0; column < names.size(); ++column) {
-      const std::string_view name = trim(names[column].text);
-      if (name.empty() || name == names[column].text || names[column].quoted) continue;
-      padded = true;
-      for (size_t i = header_ + 1; i < rows_.size(); ++i) {
-        const std::vector<Cell>& cells = rows_[i].row.cells();
-        // In aligned columns, the longest value has no blanks behind it.
-        if (column < cells.size() && is_bare(cells[column]) &&
-            cells[column].text.size() != names[column].text.size())
-          return false;
-      }
-    }
-    return padded;
-  }
-
-  [[nodiscard]] bool quotes_all() const {
-    const auto is_simple = [](const Cell& name) {
-      return !name.text.empty() && name.text.find_first_of(",;\"'\t\r\n") == std::string_view::npos;
-    };
-    return std::ranges::any_of(rows_[header_].row.cells(), is_simple) &&
-           std::all_of(rows_.begin() + header_, rows_.end(), [](const SampleRow& each) {
-             return each.extent == 0 || std::ranges::all_of(each.row.cells(), &Cell::quoted);
-           });
-  }
-
-  char separator_;
-  bool has_table_;
-  /// A deque, as the cells of a row point into it.
-  std::deque<SampleRow> rows_;
-  std::optional<size_t> broken_at_;
-  size_t header_ = 0;
-  /// How many of the header's names the table has.
-  size_t matches_ = 0;
+  char delimiter;
+  size_t end;
+  std::vector<SampleRow> rows;
+  size_t header = 0;
 };
+
+Sample best_sample(std::string_view text, const Schema& table, const TextOptions& options) {
+  // Excel's way to name the delimiter.
+  constexpr size_t kHint = std::string_view("sep=;").size();
+  if (text.find_first_of("\r\n") == kHint && equals_ignoring_case(text.substr(0, kHint - 1), "sep="))
+    return {text, kHint, options.delimiter.value_or(text[kHint - 1]), table, options};
+  if (options.delimiter) return {text, 0, *options.delimiter, table, options};
+  std::vector<Sample> samples;
+  for (const char delimiter : {',', '\t', ';', '|'}) samples.emplace_back(text, 0, delimiter, table, options);
+  // Only a header can prove another delimiter than the comma, but a table will show if that is the wrong one.
+  if (options.header == false && !table.fields.empty()) return std::move(samples.front());
+  Sample& best = *std::ranges::max_element(samples, {}, &Sample::score);
+  if (best.width() > 1 && (std::ranges::count(samples, best.score(), &Sample::score) > 1 ||
+                           (options.header == false && best.delimiter != ',')))
+    refuse("it is not clear whether {} separates the fields; add --delimiter", excerpt({&best.delimiter, 1}));
+  if (best.width() != 1 || options.header == false) return std::move(best);
+  for (const auto& [delimiter, end, rows, header] : samples) {
+    if (options.header || !table.fields.empty() || rows.size() < 3 || rows[1].filled < 2) continue;
+    if (rows[1].cells().size() == rows[2].cells().size() && (rows[1].is_set_off || rows[2].has_figure()))
+      refuse("{} could be a title or the only column's name; remove it, or add --header",
+             excerpt(rows[0].at(0).text));
+  }
+  best.delimiter = '\n';
+  return std::move(best);
+}
+
+void check_header(const Sample& sample, const Schema& table, bool is_from_spark) {
+  const SampleRow& head = sample.rows[sample.header];
+  for (const SampleRow& row : std::span(sample.rows).first(sample.header)) {
+    const bool is_apart = row.filled == 1 || row.cells().size() < head.extent() || head.is_set_off;
+    if (row.at(0).text.starts_with('#') || (row.names < row.filled && row.filled < head.filled && is_apart))
+      continue;
+    refuse(
+        "the row that starts with {} stands above the header, and could be a title, a second header or data; "
+        "remove it, or add --header or --no-header",
+        excerpt(row.at(0).text));
+  }
+  // Spark writes no header unless it is asked to.
+  if (table.fields.empty() && (is_from_spark || head.has_figure()))
+    refuse("the first row could be the header or data; add --header or --no-header");
+}
+
+/// Whether some name has blanks around it, and so has each value below such a name.
+bool is_padded(const SampleRow& head, std::span<const SampleRow> body) {
+  bool padded = false;
+  for (size_t column = 0; column < head.extent(); ++column) {
+    const Cell name = head.at(column);
+    if (!is_filled(name) || trim(name.text) == name.text || name.quoted) continue;
+    padded = true;
+    for (const SampleRow& row : body) {
+      // In aligned columns, the longest value has no blanks behind it.
+      const auto [value, quoted] = row.at(column);
+      if (!quoted && !value.empty() && trim(value) == value && value.size() != name.text.size()) return false;
+    }
+  }
+  return padded;
+}
+
+void find_quoting(const SampleRow& head, std::span<const SampleRow> body, CsvLayout& layout) {
+  const auto is_simple = [](const Cell& name) {
+    return !name.text.empty() && name.text.find_first_of(",;\"'\t\r\n") == std::string_view::npos;
+  };
+  if (!std::ranges::all_of(head.cells(), &Cell::quoted) || std::ranges::none_of(head.cells(), is_simple))
+    return;
+  constexpr std::array<std::string_view, 6> kWordsOfR{"NA", "TRUE", "FALSE", "NaN", "Inf", "-Inf"};
+  auto cells = body | std::views::transform(&SampleRow::cells) | std::views::join;
+  layout.quotes_all = std::ranges::all_of(cells, &Cell::quoted) && !layout.has_row_names;
+  layout.quotes_text = std::ranges::all_of(cells, [&](const Cell& cell) {
+    return cell.quoted || is_figure(cell) || std::ranges::contains(kWordsOfR, cell.text);
+  });
+}
+
+/// pandas numbers its rows from 0 and R from 1, in a first column that has no name.
+void find_row_names(std::span<const SampleRow> body, const Schema& table, CsvLayout& layout) {
+  if (std::ranges::none_of(body, [](const SampleRow& row) { return is_filled(row.at(0)); })) return;
+  layout.has_row_names = true;
+  layout.first_row_number = body.front().at(0).text == "0" ? 0 : 1;
+  for (int64_t next = *layout.first_row_number; const SampleRow& row : body) {
+    if (row.at(0).text != std::to_string(next++) || find_named(table.fields, kUnnamedColumn) != nullptr)
+      layout.first_row_number.reset();
+  }
+}
 
 }  // namespace
 
-CsvLayout find_layout(std::string_view text, const Schema& table) {
-  // Excel's way to name the separator.
-  constexpr size_t kHint = std::string_view("sep=;").size();
-  if (text.size() > kHint && equals_ignoring_case(text.substr(0, kHint - 1), "sep=") &&
-      (text[kHint] == '\r' || text[kHint] == '\n')) {
-    return Sample(text, kHint, text[kHint - 1], table).layout();
+CsvLayout find_layout(std::string_view text, const Schema& table, const TextOptions& options,
+                      bool is_from_spark) {
+  const Sample sample = best_sample(text, table, options);
+  CsvLayout layout{.dialect = {.delimiter = sample.delimiter, .escape = options.escape.value_or('"')},
+                   .is_escape_known = options.escape.has_value(),
+                   .is_from_spark = is_from_spark};
+  if (options.header == false) {
+    for (const Field& field : table.fields) layout.names.push_back(field.name);
+    for (size_t i = 0; i < std::max<size_t>(sample.width(), 1) && table.fields.empty(); ++i)
+      layout.names.push_back("_c" + std::to_string(i));
+    return layout;
   }
-  char best = ',';
-  std::tuple<size_t, size_t, size_t> best_score;
-  for (const char separator : kSeparators) {
-    const auto score = Sample(text, 0, separator, table).score();
-    if (score > best_score) std::tie(best, best_score) = std::pair(separator, score);
-  }
-  return Sample(text, 0, best, table).layout();
+  layout.start = sample.rows.empty() ? sample.end : sample.rows[sample.header].offset;
+  if (sample.rows.empty()) return layout;
+  const SampleRow& head = sample.rows[sample.header];
+  if (!options.header) check_header(sample, table, is_from_spark);
+  layout.is_foreign = !options.header && !table.fields.empty() && head.names == 0;
+  layout.padded = is_padded(head, sample.body());
+  if (!is_filled(head.at(0))) find_row_names(sample.body(), table, layout);
+  find_quoting(head, sample.body(), layout);
+  return layout;
 }
 
 }  // namespace dredge::input

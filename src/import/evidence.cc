@@ -1,40 +1,20 @@
 #include "import/evidence.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "base/text.h"
+#include "base/error.h"
 
 namespace dredge::input {
 
-void Evidence::add(std::string_view column, const Datum& datum, const Meaning& meaning, int64_t line,
-                   bool is_plain) {
-  if (meaning.proves) proven.at(static_cast<size_t>(*meaning.proves)) = true;
-  if (meaning.other.empty()) return;
-  if (doubt.empty() || (only_plain && !is_plain)) {
-    key = lower(column);
-    doubt = fmt::format("line {}: {}", line, describe_doubt(column, datum.text, meaning));
-  }
-  only_plain = only_plain && is_plain;
-}
-
-void settle(std::span<const Evidence* const> columns, Conventions& conventions) {
-  const auto proves = [](size_t which) {
-    return [which](const Evidence* column) { return column->proven.at(which); };
-  };
-  const std::array anywhere{std::ranges::any_of(columns, proves(0)), std::ranges::any_of(columns, proves(1))};
-  for (const Evidence* column : columns) {
-    if (column->doubt.empty()) continue;
-    auto [first, second] = column->proven;
-    if (!first && !second) {
-      // Decimal commas elsewhere cast doubt on a plain decimal, but are too little to make thousands of it.
-      first = anywhere[0] || column->only_plain;
-      second = anywhere[1];
-    }
-    if (first == second) refuse("{}", column->doubt);
-    conventions[column->key] = first ? Convention::first : Convention::second;
-  }
+std::optional<Convention> Evidence::settle(Evidence& earlier, std::string_view option) const {
+  if (is_in_doubt()) refuse("{}, and the file's other values do not settle it; add {}", doubt, option);
+  earlier = {.proven = {proven[0] || earlier.proven[0], proven[1] || earlier.proven[1]},
+             .has_plain = has_plain || earlier.has_plain,
+             .needs_proof = needs_proof || earlier.needs_proof};
+  if (earlier.is_in_doubt())
+    refuse(
+        "it spells values otherwise than an earlier file, so some are ambiguous; append each by itself, with "
+        "its {}",
+        option);
+  return needs_proof ? std::optional(proven[0] ? Convention::first : Convention::second) : std::nullopt;
 }
 
 }  // namespace dredge::input

@@ -1,30 +1,30 @@
 #pragma once
 
 #include <array>
-#include <span>
+#include <optional>
 #include <string>
 
-#include "import/text_value.h"
+#include "import/spelling.h"
 
 namespace dredge::input {
 
-/// What the values of one column say about its Convention.
+/// What the numbers, or the dates, of some text say about the Convention that they were written in.
 struct Evidence {
-  /// `is_plain` as in `is_plain_decimal`.
-  void add(std::string_view column, const Datum& datum, const Meaning& meaning, int64_t line, bool is_plain);
-
-  /// The column, as `Conventions` names it.
-  std::string key;
   /// For each convention, whether some value allows no other.
   std::array<bool, 2> proven{};
-  /// The message about a value that each convention reads in another way; empty if there is none.
+  /// Some value is like `1.234`, which is taken as it stands unless there are decimal commas.
+  bool has_plain = false;
+  /// Some value has two readings, and neither is the likelier.
+  bool needs_proof = false;
+  /// The message about the first value with two readings.
   std::string doubt;
-  /// Whether all such values are plain decimals.
-  bool only_plain = true;
-};
 
-/// Decides each column that has a doubt: by its own values, or else by the other columns if they agree. All
-/// are of numbers, or all of dates. Throws Error(refused) where nothing decides.
-void settle(std::span<const Evidence* const> columns, Conventions& conventions);
+  [[nodiscard]] bool is_in_doubt() const {
+    return (has_plain && proven[1]) || (needs_proof && proven[0] == proven[1]);
+  }
+  /// The convention, if some value needs one. Adds this file's evidence to that of the `earlier` ones. Throws
+  /// Error(refused), naming `option`, if a value stays in doubt or if the files disagree.
+  std::optional<Convention> settle(Evidence& earlier, std::string_view option) const;
+};
 
 }  // namespace dredge::input

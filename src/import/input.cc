@@ -1,146 +1,239 @@
 #include "import/input.h"
 
-#include <sys/stat.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
-#include <system_error>
+#include <deque>
+#include <set>
 
+#include "base/column_names.h"
 #include "base/text.h"
+#include "import/folder_columns.h"
+#include "import/input_file.h"
+#include "import/names.h"
 #include "import/text_input.h"
+#include "import/text_source.h"
 #include "import/typed_input.h"
-#include "rows/spill.h"
+#include "model/ddl.h"
 #include "store/location.h"
 
-namespace dredge {
+namespace dredge::input {
 namespace {
 
-constexpr std::string_view kStandardInput = "-";
-
-[[noreturn]] void fail_to_read() {
-  fail(ErrorKind::failed, "cannot read it: {}", std::generic_category().message(errno));
+/// Unlike `about`, it is not misled by a short name that the message happens to hold.
+template <typename Work>
+decltype(auto) naming(std::string_view name, const Work& work) {
+  try {
+    return work();
+  } catch (...) {
+    const Error error = current_error();
+    if (error.kind() == ErrorKind::interrupted) throw;
+    fail(error.kind(), "{}: {}", name, error.what());
+  }
 }
 
-/// A copy of a pipe, as every format is read more than once, or from its end.
-class SpooledInput final : public InputFile {
- public:
-  explicit SpooledInput(std::FILE* pipe) {
-    if (pipe == nullptr) fail_to_read();
-    std::string piece(kMiB, '\0');
-    while (std::feof(pipe) == 0) {
-      const size_t count = std::fread(piece.data(), 1, piece.size(), pipe);
-      if (std::ferror(pipe) != 0) fail_to_read();
-      size_ = copy_.append({piece.data(), count}) + static_cast<int64_t>(count);
-    }
+/// Gives the new columns among `fields` the types that all the files together call for.
+void take_final_types(std::vector<Field>& fields, const std::string& parent, const TypeGuesses& guesses) {
+  for (Field& field : fields) {
+    const std::string name = name_below(parent, field.name);
+    take_final_types(field.children, name, guesses);
+    const auto guess = guesses.find(lower_name(name));
+    if (guess != guesses.end() && guess->second.is_new() && !field.type.is_nested())
+      field.type = guess->second.type();
   }
+}
 
-  [[nodiscard]] int64_t size() const override { return size_; }
-  void read(int64_t offset, std::span<char> out) const override { copy_.read(offset, out); }
+struct Source {
+  std::string name;
+  InputFormat format;
+  ReopenedFile file;
+  bool is_in_folder;
+  /// The columns that its folders give it.
+  std::vector<FolderValue> folder_values;
+  std::optional<TextInput> text;
+  /// Writers leave such a part for a task that had no rows.
+  bool is_empty = false;
 
- private:
-  SpillFile copy_;
-  int64_t size_ = 0;
+  [[nodiscard]] std::unique_ptr<RowInput> typed(const InputFile& opened) const {
+    return format == InputFormat::parquet ? parquet_input(opened) : arrow_input(opened);
+  }
 };
 
-std::unique_ptr<InputFile> open_file(Store& store, const std::string& location) {
-  if (location == kStandardInput) return std::make_unique<SpooledInput>(stdin);
-  const std::string path(local_path(location).value_or(""));
-  struct stat status{};
-  if (::stat(path.c_str(), &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode))) {
-    const std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })> pipe(
-        std::fopen(path.c_str(), "rbe"));
-    return std::make_unique<SpooledInput>(pipe.get());
-  }
-  const auto entry = store.stat(location);
-  if (!entry) fail(ErrorKind::failed, "no such file; check the path");
-  if (entry->kind == EntryKind::folder) fail(ErrorKind::usage, "this is a folder; name the files in it");
-  return store.open(location);
-}
-
-InputFormat format_by_extension(std::string_view location) {
-  using enum InputFormat;
-  constexpr std::array<std::pair<std::string_view, InputFormat>, 12> kExtensions{{
-      {".parquet", parquet},
-      {".parq", parquet},
-      {".csv", csv},
-      {".tsv", csv},
-      {".tab", csv},
-      {".jsonl", jsonl},
-      {".ndjson", jsonl},
-      {".json", jsonl},
-      {".arrow", arrow},
-      {".arrows", arrow},
-      {".feather", arrow},
-      {".ipc", arrow},
-  }};
-  const std::string name = lower(location);
-  for (const auto& [extension, format] : kExtensions) {
-    if (name.ends_with(extension)) return format;
-  }
-  fail(ErrorKind::usage, "no known extension tells its format; add --format parquet, csv, jsonl or arrow");
-}
-
-std::unique_ptr<RowInput> rows_of(const InputFile& file, InputFormat format) {
-  if (format == InputFormat::parquet) return input::parquet_input(file);
-  if (format == InputFormat::arrow) return input::arrow_input(file);
-  return input::text_input(file, format == InputFormat::csv ? input::csv_records : input::json_records);
-}
-
-/// Owns the file, and names it in every error.
-class NamedInput final : public RowInput {
+class FileInputs final : public Inputs {
  public:
-  NamedInput(Store& store, const std::string& location, std::optional<InputFormat> format)
-      : name_(location == kStandardInput ? "standard input" : location) {
-    named([&] {
-      if (!format) format = format_by_extension(location);
-      file_ = open_file(store, location);
-      rows_ = rows_of(*file_, *format);
+  FileInputs(Store& store, const Workers& workers, const std::vector<InputPath>& paths,
+             std::optional<InputFormat> format, const TextOptions& options)
+      : workers_(workers), run_(options) {
+    for (const InputPath& path : paths)
+      add(store, path, format ? format : format_by_extension(path.location));
+  }
+
+  std::vector<std::string> offer_columns(const ColumnSink& sink) override {
+    survey_folders(sink.schema());
+    // Files that have types go first, so that text is read in the types of their new columns.
+    for (Source& source : sources_) {
+      if (!source.text) admit(source, columns_of(source, sink.schema()), sink);
+    }
+    const Schema table = sink.schema();
+    std::set<std::string> seen;
+    std::vector<std::pair<const Source*, Schema>> distinct;
+    for (Source& source : sources_) {
+      if (!source.text) continue;
+      Schema columns = columns_of(source, table);
+      const std::string key = type_text(new_field("", {.kind = TypeKind::structure}, columns.fields));
+      if (!source.is_empty && seen.insert(key).second) distinct.emplace_back(&source, std::move(columns));
+    }
+    for (auto& [source, columns] : distinct) {
+      take_final_types(columns.fields, "", run_.guesses);
+      admit(*source, columns, sink);
+    }
+    return {omissions_.begin(), omissions_.end()};
+  }
+
+  void read(const Schema& schema, const BatchVisitor& visit) override {
+    bool wanted = true;
+    workers_.at_most(1).for_each("appending", sources_.size(), [&](size_t i) {
+      Source& source = sources_[i];
+      if (source.is_empty || !wanted) return;
+      naming(source.name, [&] {
+        const FolderColumns folders(schema, source.folder_values);
+        const BatchVisitor take = [&](Batch& batch) {
+          folders.add_to(batch);
+          return wanted = visit(batch);
+        };
+        const auto file = source.file.open(source.text.has_value());
+        source.text ? source.text->read(*file, folders.rest(), take)
+                    : source.typed(*file)->read(folders.rest(), take);
+      });
     });
   }
 
-  explicit NamedInput(ArrowArrayStream& stream) : name_(kStreamName) {
-    named([&] { rows_ = input::arrow_input(stream); });
-  }
-
-  Schema schema(const Schema& table) override {
-    Schema schema;
-    named([&] { schema = rows_->schema(table); });
-    return schema;
-  }
-
-  [[nodiscard]] std::vector<std::string> misfits() const override { return rows_->misfits(); }
-
-  void read(const Schema& schema, const BatchVisitor& visit) override {
-    named([&] { rows_->read(schema, visit); });
-  }
-
  private:
-  /// Unlike `about`, it is not misled by a short name that the message happens to hold.
-  void named(const std::function<void()>& work) const {
-    try {
-      work();
-    } catch (...) {
-      const Error error = current_error();
-      if (error.kind() == ErrorKind::interrupted) throw;
-      fail(error.kind(), "{}: {}", name_, error.what());
+  void add(Store& store, const InputPath& path, std::optional<InputFormat> format) {
+    const std::string name = path.location == kStandardInput ? "standard input" : path.location;
+    if (!format) {
+      fail(ErrorKind::usage,
+           "{}: no known extension tells its format; add --format parquet, csv, jsonl or arrow", name);
+    }
+    Source& source = sources_.emplace_back(name, *format, ReopenedFile(store, path.location, copies_),
+                                           path.folders.has_value());
+    for (const std::string& folder : path.folders.value_or(std::vector<std::string>())) {
+      if (auto value = folder_value(folder)) source.folder_values.push_back(std::move(*value));
+    }
+    if (format == InputFormat::csv || format == InputFormat::jsonl)
+      source.text.emplace(format == InputFormat::csv, name_in_folder(path.location), run_);
+  }
+
+  /// Finds one type for each column that folders hold.
+  void survey_folders(const Schema& table) {
+    Survey survey(table, {}, run_.guesses);
+    for (const Source& source : sources_)
+      naming(source.name, [&] { survey.add(record_of(source.folder_values).front(), 1); });
+    survey.record_guesses(run_.guesses);
+    folder_fields_ = survey.schema().fields;
+  }
+
+  /// The file's columns, and behind them those that only its folders hold.
+  Schema columns_of(Source& source, const Schema& table) {
+    workers_.check_stop();
+    return naming(source.name, [&] {
+      Schema columns = own_columns(source, table);
+      if (source.is_empty) return columns;
+      std::erase_if(source.folder_values, [&](const FolderValue& value) {
+        return find_named(columns.fields, value.column) != nullptr;
+      });
+      for (const FolderValue& value : source.folder_values)
+        columns.fields.push_back(*find_named(folder_fields_, value.column));
+      check_other_folders(source, columns, table);
+      return columns;
+    });
+  }
+
+  Schema own_columns(Source& source, Schema table) const {
+    const auto file = source.file.open(source.text.has_value());
+    if (!source.text) return source.typed(*file)->schema(table);
+    std::array<char, 1> first{};
+    source.is_empty = source.is_in_folder && contents_of(*file)(first) == 0;
+    if (source.is_empty) return {};
+    for (const FolderValue& value : source.folder_values) {
+      // The fields of a file without a header are the columns that its folders leave over.
+      const Field* field = run_.options.header == false ? find_named(table.fields, value.column) : nullptr;
+      if (field != nullptr) table.fields.erase(table.fields.begin() + (field - table.fields.data()));
+    }
+    return source.text->survey(*file, table);
+  }
+
+  /// A folder above what was named may have nothing to do with the rows, so its value is not taken.
+  void check_other_folders(const Source& source, const Schema& columns, const Schema& table) {
+    const std::vector<std::string_view> folders = split(parent_of(source.name), '/');
+    for (const std::string_view folder : folders) {
+      const auto value = folder_value(folder);
+      if (!value || find_named(columns.fields, value->column) != nullptr) continue;
+      if (find_named(table.fields, value->column) != nullptr) {
+        refuse(
+            "column {} is in a folder's name and not in the file, so it would be null; name the folder {} "
+            "instead of the file",
+            excerpt(value->column), excerpt(folder));
+      }
+      omissions_.insert(
+          fmt::format("left out column {}, which only a folder's name holds; name that folder to take it",
+                      value->column));
     }
   }
 
-  std::string name_;
-  std::unique_ptr<InputFile> file_;
+  /// Text has no types, so a refusal also shows the values that decided them.
+  static void admit(const Source& source, const Schema& columns, const ColumnSink& sink) {
+    try {
+      sink.admit(source.name, columns);
+    } catch (const Error& error) {
+      if (!source.text) throw;
+      std::string message = error.what();
+      for (const std::string& misfit : source.text->misfits()) message += "\n  " + printable(misfit);
+      throw Error(error.kind(), message);
+    }
+  }
+
+  Workers workers_;
+  TextRun run_;
+  std::optional<SpillFile> copies_;
+  std::deque<Source> sources_;
+  std::vector<Field> folder_fields_;
+  std::set<std::string> omissions_;
+};
+
+class StreamInputs final : public Inputs {
+ public:
+  explicit StreamInputs(ArrowArrayStream& stream)
+      : rows_(naming(kName, [&] { return arrow_input(stream); })) {}
+
+  std::vector<std::string> offer_columns(const ColumnSink& sink) override {
+    sink.admit(std::string(kName), naming(kName, [&] { return rows_->schema(sink.schema()); }));
+    return {};
+  }
+
+  void read(const Schema& schema, const BatchVisitor& visit) override {
+    naming(kName, [&] { rows_->read(schema, visit); });
+  }
+
+ private:
+  static constexpr std::string_view kName = "the Arrow stream";
+
   std::unique_ptr<RowInput> rows_;
 };
 
 }  // namespace
+}  // namespace dredge::input
 
-std::unique_ptr<RowInput> open_input(Store& store, const std::string& location,
-                                     std::optional<InputFormat> format) {
-  return std::make_unique<NamedInput>(store, location, format);
+namespace dredge {
+
+std::unique_ptr<Inputs> open_inputs(Store& store, const Workers& workers, const std::vector<InputPath>& paths,
+                                    std::optional<InputFormat> format, const TextOptions& options) {
+  return std::make_unique<input::FileInputs>(store, workers, paths, format, options);
 }
 
-std::unique_ptr<RowInput> open_input(ArrowArrayStream& stream) {
-  return std::make_unique<NamedInput>(stream);
+std::unique_ptr<Inputs> open_inputs(ArrowArrayStream& stream) {
+  return std::make_unique<input::StreamInputs>(stream);
 }
 
 }  // namespace dredge

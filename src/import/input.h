@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/workers.h"
 #include "dredge/write.h"
 #include "model/batch.h"
 #include "store/store.h"
@@ -12,27 +14,39 @@
 /// Rows from the files that people hand to `append`.
 namespace dredge {
 
-class RowInput {
- public:
-  virtual ~RowInput() = default;
+struct InputPath {
+  /// `-` is standard input.
+  std::string location;
+  /// If it was found in a folder: the names of the folders above it that count as part of its rows, outermost
+  /// first. Those of the form `column=value` give it a column.
+  std::optional<std::vector<std::string>> folders;
+};
 
-  /// The file's own columns, by name. Text has no types: a column that `table` has takes that name's spelling
-  /// and its type if every value fits, and otherwise the narrowest type that they do fit.
-  [[nodiscard]] virtual Schema schema(const Schema& table) = 0;
-  /// After `schema`: for each column of text that did not take the table's type, the first value that does
-  /// not fit it, with its line.
-  [[nodiscard]] virtual std::vector<std::string> misfits() const { return {}; }
-  /// Reads every row in `schema`, matching `Field::name` without regard to case. A field that the file lacks
-  /// is null. Throws Error(refused), naming the place and the column, on a value that does not fit, such as a
-  /// null in a required field.
+/// What takes the columns of the inputs.
+struct ColumnSink {
+  /// The columns so far: the table's, and those that were admitted.
+  std::function<Schema()> schema;
+  /// Takes the columns of the named input, or throws.
+  std::function<void(const std::string& name, const Schema& columns)> admit;
+};
+
+/// All the inputs of one run. At most one of them is open at a time. Every error names its input.
+class Inputs {
+ public:
+  virtual ~Inputs() = default;
+
+  /// Shows `sink` the inputs' columns. A new column of text has one type in all of them, which changes no
+  /// value in any. Returns a sentence for each thing that the rows will lack.
+  virtual std::vector<std::string> offer_columns(const ColumnSink& sink) = 0;
+  /// After `offer_columns`: reads every row in `schema`, matching names without regard to case. A field that
+  /// an input lacks is null. Throws Error(refused), naming the place and the column, on a value that does not
+  /// fit.
   virtual void read(const Schema& schema, const BatchVisitor& visit) = 0;
 };
 
-/// `-` is standard input. Without a `format`, it goes by the extension.
-std::unique_ptr<RowInput> open_input(Store& store, const std::string& location,
-                                     std::optional<InputFormat> format);
-
-constexpr std::string_view kStreamName = "the Arrow stream";
-std::unique_ptr<RowInput> open_input(ArrowArrayStream& stream);
+/// Without a `format`, each file's extension tells it. Throws Error(usage) if an option is malformed.
+std::unique_ptr<Inputs> open_inputs(Store& store, const Workers& workers, const std::vector<InputPath>& paths,
+                                    std::optional<InputFormat> format, const TextOptions& options);
+std::unique_ptr<Inputs> open_inputs(ArrowArrayStream& stream);
 
 }  // namespace dredge

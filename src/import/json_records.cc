@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "import/json_parser.h"
 #include "import/names.h"
-#include "import/text_input.h"
+#include "import/records.h"
 #include "import/text_source.h"
 
 namespace dredge::input {
@@ -69,8 +69,6 @@ class JsonRecords final : public Records {
 
 }  // namespace
 
-std::unique_ptr<Records> json_records(const InputFile& file, const Schema& /*table*/) {
-  return std::make_unique<JsonRecords>(file);
-}
+std::unique_ptr<Records> json_records(const InputFile& file) { return std::make_unique<JsonRecords>(file); }
 
 }  // namespace dredge::input

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/column_names.h"
 #include "base/text.h"
 
 namespace dredge::input {
@@ -20,9 +21,7 @@ const Field* find_named(std::span<const Field> fields, std::string_view name) {
     const auto exact = std::ranges::find(fields, spelling, &Field::name);
     if (exact != fields.end()) return &*exact;
   }
-  const auto is_alike = [&](const Field& field) {
-    return equals_ignoring_case(without_blanks(field.name), bare);
-  };
+  const auto is_alike = [&](const Field& field) { return same_name(without_blanks(field.name), bare); };
   const auto alike = std::ranges::find_if(fields, is_alike);
   if (alike == fields.end()) return nullptr;
   if (std::any_of(alike + 1, fields.end(), is_alike)) {

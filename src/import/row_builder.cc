@@ -41,11 +41,9 @@ class RowBuilder::Target {
   Target(Slot slot, std::string column, const RowRules& rules)
       : slot_(std::move(slot)),
         column_(std::move(column)),
+        notation_(rules.notation),
         skips_unknown_(rules.skips_unknown),
         never_empty_(std::ranges::contains(rules.never_empty, column_)) {
-    if (const auto found = rules.conventions.find(lower(column_)); found != rules.conventions.end()) {
-      convention_ = found->second;
-    }
     if (const auto found = rules.notes.find(column_); found != rules.notes.end()) note_ = found->second;
     for (const Slot& child : slot_.children())
       children_.emplace_back(child, name_below(column_, child.field().name), rules);
@@ -70,7 +68,7 @@ class RowBuilder::Target {
 
  private:
   [[noreturn]] void refuse_misfit(const Datum& datum) const {
-    refuse("{}", describe_misfit(column_, slot_.field(), datum));
+    refuse("{}", describe_misfit(column_, slot_.field(), datum, notation_));
   }
 
   void put_null(int rep) const {
@@ -88,14 +86,12 @@ class RowBuilder::Target {
 
   [[nodiscard]] Value value_of(const Datum& datum) const {
     const Type& type = slot_.field().type;
-    const auto meaning = meaning_for(type, datum);
-    const bool in_doubt = meaning && !meaning->other.empty();
-    if (in_doubt && !convention_ && !is_plain_decimal(type, datum)) {
-      refuse("{}", describe_doubt(column_, datum.text, *meaning));
+    const auto meaning = meaning_for(type, datum, notation_);
+    if (meaning && !meaning->other.empty() && !is_plain_decimal(type, datum, notation_)) {
+      refuse("{}; write {}", describe_doubt(column_, datum.text, *meaning),
+             is_moment(type) ? "dates as 2022-01-31" : "numbers without a mark between thousands");
     }
-    const bool by_second = in_doubt && convention_ == Convention::second;
-    auto value =
-        meaning ? exact_value(type, by_second ? meaning->other : meaning->plain) : literal_value(type, datum);
+    auto value = meaning ? exact_value(type, meaning->plain) : literal_value(type, datum);
     if (!value) refuse_misfit(datum);
     return std::move(*value);
   }
@@ -153,9 +149,9 @@ class RowBuilder::Target {
 
   Slot slot_;
   std::string column_;
+  Notation notation_;
   bool skips_unknown_;
   bool never_empty_;
-  std::optional<Convention> convention_;
   ColumnNote note_;
   std::vector<Target> children_;
   NameCache names_;

@@ -9,7 +9,7 @@
 namespace dredge::input {
 
 struct RowRules {
-  Conventions conventions;
+  Notation notation;
   /// Whether to pass over the names that the schema lacks. If not, only their nulls are.
   bool skips_unknown = false;
   /// Lengths and defaults to hold each row to.

@@ -1,12 +1,9 @@
 #include "import/spelling.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
 
-#include "base/calendar.h"
 #include "base/text.h"
 
 namespace dredge::input {
@@ -76,34 +73,14 @@ std::string number_with(std::string_view text, bool negative, std::string_view p
 
 // Dates.
 
-/// From 1, or 0.
-int month_named(std::string_view word) {
-  constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "march",    "april",
-                                                     "may",       "june",     "july",     "august",
-                                                     "september", "october",  "november", "december"};
-  if (word.size() < 3) return 0;
-  const auto found = std::ranges::find_if(kMonths, [&](std::string_view month) {
-    return equals_ignoring_case(month.substr(0, word.size()), word);
-  });
-  return found == kMonths.end() ? 0 : static_cast<int>(found - kMonths.begin()) + 1;
-}
-
-/// Empty if there is no such day.
-std::string date_of(std::string_view year, std::string_view month, std::string_view day) {
-  const int named = month_named(month);
-  if (year.size() != 4 || (named == 0 && month.size() > 2) || day.size() > 2) return {};
-  std::string date =
-      fmt::format("{}-{:0>2}-{:0>2}", year, named > 0 ? std::to_string(named) : std::string(month), day);
-  return parse_date(date) ? date : std::string();
-}
-
 bool has_iso_shape(std::string_view text) {
   return (text.size() == 10 && text[4] == '-' && text[7] == '-' && is_digit(text[5])) ||
          text.starts_with('+') || text.starts_with('-');
 }
 
-Meaning date_meaning(std::string_view text) {
-  if (has_iso_shape(text)) return {.plain = std::string(text)};
+Meaning date_meaning(std::string_view text, const std::optional<DatePattern>& pattern) {
+  if (has_iso_shape(text) && !(pattern && pattern->contradicts_iso())) return {.plain = std::string(text)};
+  if (pattern) return {.plain = pattern->read(text)};
   if (text.size() == 8 && all_digits(text) && (text.starts_with("19") || text.starts_with("20"))) {
     return {.plain = date_of(text.substr(0, 4), text.substr(4, 2), text.substr(6))};
   }
@@ -149,6 +126,11 @@ bool apply_half_day(std::string& clock, bool afternoon) {
 
 }  // namespace
 
+Meaning Meaning::under(Convention convention) && {
+  if (proves && proves != convention) return {};
+  return {.plain = std::move(convention == Convention::second && !other.empty() ? other : plain)};
+}
+
 Meaning number_meaning(std::string_view text) {
   if (all_digits(text)) return {.plain = std::string(text)};
   const bool negative = take(text, "-") || take(text, "\u2212");
@@ -176,15 +158,15 @@ Meaning clock_meaning(std::string_view text) {
   return zone ? Meaning{.plain = std::move(clock.append(*zone))} : Meaning{};
 }
 
-Meaning moment_meaning(std::string_view text) {
+Meaning moment_meaning(std::string_view text, const std::optional<DatePattern>& pattern) {
   if (text.size() > kLongestMoment) return {};
   const size_t colon = text.find(':');
-  if (colon == kNone) return date_meaning(text);
+  if (colon == kNone) return date_meaning(text, pattern);
   const size_t gap = text.find_last_of("Tt ", colon);
   if (gap == kNone) return {};
   const std::string clock = clock_meaning(text.substr(gap + 1)).plain;
   if (clock.empty()) return {};
-  Meaning meaning = date_meaning(trim(text.substr(0, gap)));
+  Meaning meaning = date_meaning(trim(text.substr(0, gap)), pattern);
   for (std::string* date : {&meaning.plain, &meaning.other}) {
     if (!date->empty()) date->append("T").append(clock);
   }

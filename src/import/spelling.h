@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "import/date_pattern.h"
+
 /// The ways in which people spell numbers, dates and times.
 namespace dredge::input {
 
@@ -24,11 +26,15 @@ struct Meaning {
   std::string other;
   /// Set if just one convention can read it.
   std::optional<Convention> proves;
+
+  /// What is left of it for a reader who knows the convention.
+  [[nodiscard]] Meaning under(Convention convention) &&;
 };
 
 Meaning number_meaning(std::string_view text);
-/// A date, then perhaps `T` and a time, then perhaps `Z` or an offset that is not zero.
-Meaning moment_meaning(std::string_view text);
+/// A date, then perhaps `T` and a time, then perhaps `Z` or an offset that is not zero. With a `pattern`, the
+/// date must fit that or be as in ISO 8601.
+Meaning moment_meaning(std::string_view text, const std::optional<DatePattern>& pattern = {});
 Meaning clock_meaning(std::string_view text);
 
 /// A finite number without the zeros at either end: 0.`digits` times ten to the `exponent`.

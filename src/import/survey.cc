@@ -4,11 +4,10 @@
 
 #include <algorithm>
 
+#include "base/column_names.h"
 #include "base/text.h"
-#include "import/evidence.h"
 #include "import/json_parser.h"
 #include "import/names.h"
-#include "import/type_guess.h"
 #include "model/ddl.h"
 
 namespace dredge::input {
@@ -16,10 +15,19 @@ namespace {
 
 using Kind = Datum::Kind;
 
-/// `007` and `+4420` are codes, which a number would change.
+/// `007`, `+4420`, `-0`, `5.` and `12E3` are codes, which a number would change.
 bool is_code(std::string_view text) {
+  if (text == "-0" || text.starts_with('+') || text.ends_with('.')) return true;
   if (text.starts_with('-')) text.remove_prefix(1);
-  return text.starts_with('+') || (text.size() > 1 && text[0] == '0' && is_digit(text[1]));
+  // Programs write an exponent with a sign, or behind a fraction.
+  const bool has_bare_exponent = !all_digits(text) && text.find_first_not_of("0123456789eE") == text.npos;
+  return has_bare_exponent || (text.size() > 1 && text[0] == '0' && is_digit(text[1]));
+}
+
+/// `2022-01-31` and `31.01.2022` are dates. `1.2.2022` and `10-11-2022` may be anything.
+bool is_plainly_date(std::string_view text) {
+  return text.size() >= 10 &&
+         ((text[4] == '-' && text[7] == '-' && is_digit(text[0])) || (text[2] == '.' && text[5] == '.'));
 }
 
 bool holds(const Type& type, const Datum& container) {
@@ -45,8 +53,6 @@ struct Survey::Shape {
   /// Of the values that `field` does not take.
   TypeGuess guess;
   std::string misfit;
-  Convention assumed = Convention::first;
-  Evidence evidence;
 
   [[nodiscard]] bool is_new_scalar() const { return field == nullptr && guess.type().kind != TypeKind::null; }
 
@@ -66,10 +72,10 @@ struct Survey::Shape {
   }
 };
 
-Survey::Survey(const Schema& table, Conventions assumed, bool points_may_group)
+Survey::Survey(const Schema& table, Notation notation, const TypeGuesses& earlier)
     : table_(new_field("", {.kind = TypeKind::structure}, table.fields)),
-      assumed_(std::move(assumed)),
-      points_may_group_(points_may_group),
+      notation_(std::move(notation)),
+      earlier_(earlier),
       root_(std::make_unique<Shape>(Shape{.field = &table_})) {}
 
 Survey::~Survey() = default;
@@ -88,15 +94,16 @@ Survey::Shape Survey::new_shape(const Shape& parent, std::string_view name, cons
               .column = name_below(parent.column, name),
               .field = is_typed ? field : nullptr};
   if (is_typed) shape.guess = TypeGuess(field->type);
-  if (const auto found = assumed_.find(lower(shape.column)); found != assumed_.end())
-    shape.assumed = found->second;
+  if (const auto found = earlier_.find(lower_name(shape.column)); found != earlier_.end())
+    shape.guess = found->second;
   return shape;
 }
 
 void Survey::note_misfit(Shape& shape, const Datum& datum) const {
-  if (shape.misfit.empty()) {
-    shape.misfit = fmt::format("line {}: {}", line_, describe_misfit(shape.column, *shape.field, datum));
-  }
+  if (!shape.misfit.empty()) return;
+  shape.misfit =
+      fmt::format("line {}: {}{}", line_, describe_misfit(shape.column, *shape.field, datum, notation_),
+                  option_for_misfit(shape.field->type, datum, notation_));
 }
 
 void Survey::observe(Shape& shape, const Datum& datum) {
@@ -127,40 +134,46 @@ void Survey::observe(Shape& shape, const Datum& datum) {
   return shape.nesting == TypeKind::structure ? observe_members(shape, datum) : observe_items(shape, datum);
 }
 
-const std::string& Survey::weigh(Shape& shape, const Type& type, const Datum& datum,
-                                 const Meaning& meaning) const {
-  shape.evidence.add(shape.column, datum, meaning, line_,
-                     !points_may_group_ && is_plain_decimal(type, datum));
-  return shape.assumed == Convention::second && !meaning.other.empty() ? meaning.other : meaning.plain;
-}
-
 void Survey::observe_known(Shape& shape, const Datum& datum) {
   const Type& type = shape.field->type;
   if (type.kind == TypeKind::string) return;
-  const auto meaning = meaning_for(type, datum);
-  const std::string_view plain = meaning ? weigh(shape, type, datum, *meaning) : std::string_view();
-  if (meaning ? exact_value(type, plain) : literal_value(type, datum)) return;
+  const auto meaning = meaning_for(type, datum, notation_);
+  Evidence& evidence = is_number(type) ? numbers : dates;
+  if (meaning && meaning->proves) evidence.proven.at(static_cast<size_t>(*meaning->proves)) = true;
+  if (meaning && !meaning->other.empty()) {
+    const bool is_plain = is_plain_decimal(type, datum, notation_);
+    if (evidence.doubt.empty() || (!is_plain && !evidence.needs_proof))
+      evidence.doubt = fmt::format("line {}: {}", line_, describe_doubt(shape.column, datum.text, *meaning));
+    (is_plain ? evidence.has_plain : evidence.needs_proof) = true;
+    if (!is_plain) return;
+  }
+  if (meaning ? exact_value(type, meaning->plain) : literal_value(type, datum)) return;
   note_misfit(shape, datum);
-  if (plain.empty() || shape.guess.is_string()) return shape.guess.add_string();
-  return is_number(type) ? shape.guess.add_number(plain) : shape.guess.add_moment(plain);
+  if (!meaning || meaning->plain.empty() || shape.guess.is_string()) return shape.guess.add_string();
+  return is_number(type) ? shape.guess.add_number(meaning->plain) : shape.guess.add_moment(meaning->plain);
 }
 
 void Survey::observe_new(Shape& shape, const Datum& datum) {
   if (shape.guess.is_string()) return;
+  if (datum.kind == Kind::number) return shape.guess.add_number(datum.text);
   const std::string_view text = without_blanks(datum.text);
-  if (datum.kind != Kind::string) {
-    if (equals_ignoring_case(text, "true") || equals_ignoring_case(text, "false"))
-      return shape.guess.add_boolean();
+  const bool is_text = datum.kind == Kind::string;
+  if (!is_text && (equals_ignoring_case(text, "true") || equals_ignoring_case(text, "false")))
+    return shape.guess.add_boolean();
+  // Elsewhere `1,5` may be a list, and `1 234.5` two numbers.
+  const bool takes_marks = notation_.has_semicolons || notation_.numbers;
+  if (!is_text && !is_code(text) && (takes_marks || !text.contains(','))) {
     constexpr Type kNumber{.kind = TypeKind::float64};
-    const Meaning number = is_code(text) ? Meaning{} : *meaning_for(kNumber, datum);
-    if (!number.plain.empty()) return shape.guess.add_number(weigh(shape, kNumber, datum, number));
+    const Meaning number = *meaning_for(kNumber, datum, notation_);
+    if (!number.other.empty() && !is_plain_decimal(kNumber, datum, notation_))
+      return shape.guess.add_string();
+    // Digits in threes without a fraction may be a telephone number or an address.
+    if (number.plain.size() >= text.size() || (takes_marks && number.plain.contains('.')))
+      return shape.guess.add_number_as_spelled(number.plain);
   }
-  // A JSON string such as "1.2.2022" may be anything; only a program's spelling makes it a date.
-  const bool is_iso = text.find('-') == 4 && all_digits(text.substr(0, 4));
-  const bool may_be_moment = datum.kind == Kind::string ? is_iso : !all_digits(text);
-  const Meaning moment = may_be_moment ? moment_meaning(text) : Meaning{};
-  if (moment.plain.empty()) return shape.guess.add_string();
-  shape.guess.add_moment(weigh(shape, {.kind = TypeKind::date}, datum, moment));
+  const bool may_be_moment = notation_.date_pattern || is_plainly_date(text);
+  const std::string moment = may_be_moment ? moment_meaning(text, notation_.date_pattern).plain : "";
+  return moment.empty() ? shape.guess.add_string() : shape.guess.add_moment(moment);
 }
 
 size_t Survey::child_named(Shape& shape, std::string_view name) {
@@ -168,7 +181,7 @@ size_t Survey::child_named(Shape& shape, std::string_view name) {
   name = field != nullptr ? field->name : without_blanks(name);
   if (name.empty()) refuse("a value has an empty name; give it one");
   const auto found = std::ranges::find_if(shape.children, [&](const Shape& child) {
-    return field != nullptr ? child.name == name : equals_ignoring_case(child.name, name);
+    return field != nullptr ? child.name == name : same_name(child.name, name);
   });
   if (found != shape.children.end()) return found - shape.children.begin();
   shape.children.push_back(new_shape(shape, name, field));
@@ -215,16 +228,10 @@ std::vector<std::string> Survey::misfits() const {
   return misfits;
 }
 
-Conventions Survey::conventions() const {
-  Conventions conventions;
-  for (const auto is_of_family : {is_number, is_moment}) {
-    std::vector<const Evidence*> columns;
-    root_->for_each([&](const Shape& shape) {
-      if (!shape.nesting && is_of_family(shape.guess.type())) columns.push_back(&shape.evidence);
-    });
-    settle(columns, conventions);
-  }
-  return conventions;
+void Survey::record_guesses(TypeGuesses& guesses) const {
+  root_->for_each([&](const Shape& shape) {
+    if (!shape.nesting) guesses.insert_or_assign(lower_name(shape.column), shape.guess);
+  });
 }
 
 }  // namespace dredge::input

@@ -4,26 +4,32 @@
 #include <string>
 #include <vector>
 
+#include "import/evidence.h"
 #include "import/text_value.h"
+#include "import/type_guess.h"
 
 namespace dredge::input {
 
 /// Finds the columns of some records of text, their types, and how their doubtful values are meant.
 class Survey {
  public:
-  /// `table` must outlive it. Doubtful values are read by `assumed`, or else by the first convention.
-  /// `points_may_group` says that the text comes from where `1.234` often means 1234.
-  Survey(const Schema& table, Conventions assumed, bool points_may_group);
+  /// The types that it finds also hold the values behind the `earlier` guesses, which must outlive it.
+  Survey(const Schema& table, Notation notation, const TypeGuesses& earlier);
   ~Survey();
 
   /// Throws Error(refused) if no schema could hold the record.
   void add(const Datum& record, int64_t line);
 
-  /// As `RowInput::schema` and `RowInput::misfits`.
+  /// A column that the table has takes that name's spelling, and its type if every value fits. Any other
+  /// takes the narrowest type that changes no value.
   [[nodiscard]] Schema schema() const;
+  /// For each column that did not take the table's type, the first value that does not fit, with its line.
   [[nodiscard]] std::vector<std::string> misfits() const;
-  /// Throws Error(refused) if some value stays in doubt.
-  [[nodiscard]] Conventions conventions() const;
+  void record_guesses(TypeGuesses& guesses) const;
+
+  /// From the table's columns. A value that needs proof is passed over, until a survey knows its convention.
+  Evidence numbers;
+  Evidence dates;
 
  private:
   struct Shape;
@@ -36,11 +42,10 @@ class Survey {
   void observe_items(Shape& shape, const Datum& container);
   size_t child_named(Shape& shape, std::string_view name);
   void note_misfit(Shape& shape, const Datum& datum) const;
-  const std::string& weigh(Shape& shape, const Type& type, const Datum& datum, const Meaning& meaning) const;
 
   Field table_;
-  Conventions assumed_;
-  bool points_may_group_;
+  Notation notation_;
+  const TypeGuesses& earlier_;
   std::unique_ptr<Shape> root_;
   size_t shapes_ = 0;
   int64_t line_ = 0;

@@ -1,10 +1,9 @@
 #include "import/text_input.h"
 
-#include <algorithm>
-#include <ranges>
+#include <utility>
 
+#include "import/names.h"
 #include "import/row_builder.h"
-#include "import/survey.h"
 #include "import/text_source.h"
 
 namespace dredge::input {
@@ -22,59 +21,70 @@ bool take_next(Records& records, const Take& take) {
   }
 }
 
-class TextInput final : public RowInput {
- public:
-  TextInput(const InputFile& file, OpenRecords open) : file_(file), open_(open) {}
+/// Spark's names run `part-00000-UUID-c000.csv`, with a point before the `c` in a partition.
+bool is_named_by_spark(std::string_view name) {
+  return name.starts_with("part-") && (name.contains("-c0") || name.contains(".c0"));
+}
 
-  Schema schema(const Schema& table) override {
-    table_ = table;
-    conventions_.clear();
-    const Schema found = survey();
-    // The types were found on the assumption of the first convention.
-    return std::ranges::contains(std::views::values(conventions_), Convention::second) ? survey() : found;
-  }
-
-  [[nodiscard]] std::vector<std::string> misfits() const override { return misfits_; }
-
-  void read(const Schema& wanted, const BatchVisitor& visit) override {
-    if (!table_) schema(wanted);
-    const auto records = open_(file_, *table_);
-    RowBuilder rows(wanted, {.conventions = conventions_, .skips_unknown = true});
-    while (take_next(*records, [&](const Datum& record) { rows.add(record); })) {
-      if (rows.is_full() && !rows.flush(visit)) return;
-    }
-    rows.flush(visit);
-  }
-
- private:
-  Schema survey() {
-    const auto records = open_(file_, *table_);
-    Survey survey(*table_, conventions_, records->points_may_group());
-    const auto add = [&](const Datum& record) { survey.add(record, records->line()); };
-    try {
-      if (const Datum* header = records->header()) add(*header);
-    } catch (...) {
-      rethrow_at_line(records->line());
-    }
-    while (take_next(*records, add)) {
-    }
-    conventions_ = survey.conventions();
-    misfits_ = survey.misfits();
-    return survey.schema();
-  }
-
-  const InputFile& file_;
-  OpenRecords open_;
-  /// Set once the file has been surveyed.
-  std::optional<Schema> table_;
-  Conventions conventions_;
-  std::vector<std::string> misfits_;
-};
+void check_mark(std::string_view flag, std::optional<char> mark, std::string_view forbidden) {
+  if (!mark || (static_cast<uint8_t>(*mark) < 0x80 && !forbidden.contains(*mark))) return;
+  fail(ErrorKind::usage, "{} cannot be {}", flag, excerpt({&*mark, 1}));
+}
 
 }  // namespace
 
-std::unique_ptr<RowInput> text_input(const InputFile& file, OpenRecords open) {
-  return std::make_unique<TextInput>(file, open);
+TextRun::TextRun(TextOptions given) : options(std::move(given)) {
+  check_mark("--delimiter", options.delimiter, "\"\r\n");
+  check_mark("--escape", options.escape, std::string("\r\n") + options.delimiter.value_or(','));
+  if (options.decimal && options.decimal != '.' && options.decimal != ',')
+    fail(ErrorKind::usage, "--decimal is either a point or a comma");
+  if (options.decimal) notation.numbers = options.decimal == '.' ? Convention::first : Convention::second;
+  if (options.date_format)
+    about("--date-format", [&] { notation.date_pattern.emplace(*options.date_format); });
+}
+
+TextInput::TextInput(bool is_csv, std::string_view name, TextRun& run)
+    : is_csv_(is_csv), is_from_spark_(is_named_by_spark(name)), run_(run), notation_(run.notation) {}
+
+std::unique_ptr<Records> TextInput::open(const InputFile& file) {
+  return is_csv_ ? csv_records(file, layout_, run_.options.nulls) : json_records(file);
+}
+
+void TextInput::go_through(const InputFile& file, Survey& survey) {
+  const auto records = open(file);
+  const auto add = [&](const Datum& record) { survey.add(record, records->line()); };
+  try {
+    if (const Datum* header = records->header()) add(*header);
+  } catch (...) {
+    rethrow_at_line(records->line());
+  }
+  while (take_next(*records, add)) {
+  }
+}
+
+Schema TextInput::survey(const InputFile& file, const Schema& table) {
+  if (is_csv_) {
+    layout_ = find_layout(TextSource(file).ahead(), table, run_.options, is_from_spark_);
+    notation_.has_semicolons = layout_.dialect.delimiter == ';';
+  }
+  std::optional<Survey> survey(std::in_place, table, notation_, run_.guesses);
+  go_through(file, *survey);
+  const auto numbers = survey->numbers.settle(run_.numbers, "--decimal . or --decimal ,");
+  notation_.dates = survey->dates.settle(run_.dates, "--date-format, such as dd/MM/yyyy or MM/dd/yyyy");
+  if (numbers) notation_.numbers = numbers;
+  if (numbers || notation_.dates) go_through(file, survey.emplace(table, notation_, run_.guesses));
+  survey->record_guesses(run_.guesses);
+  misfits_ = survey->misfits();
+  return survey->schema();
+}
+
+void TextInput::read(const InputFile& file, const Schema& wanted, const BatchVisitor& visit) {
+  const auto records = open(file);
+  RowBuilder rows(wanted, {.notation = notation_, .skips_unknown = true});
+  while (take_next(*records, [&](const Datum& record) { rows.add(record); })) {
+    if (rows.is_full() && !rows.flush(visit)) return;
+  }
+  rows.flush(visit);
 }
 
 }  // namespace dredge::input

@@ -1,34 +1,54 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "import/datum.h"
-#include "import/input.h"
+#include "import/records.h"
+#include "import/survey.h"
+#include "model/batch.h"
 
 namespace dredge::input {
 
-/// One pass over the records of a file of text.
-class Records {
- public:
-  virtual ~Records() = default;
+/// What the files of text in one run share, so that they are all read in one way.
+struct TextRun {
+  /// Throws Error(usage) if an option is malformed.
+  explicit TextRun(TextOptions given);
 
-  /// An object that lives until the next call, or null at the end.
-  virtual const Datum* next() = 0;
-  /// Where the record that `next` read last, or failed to read, starts.
-  [[nodiscard]] virtual int64_t line() const = 0;
-  /// Before `next`: the columns that the file declares, as an object of nulls.
-  [[nodiscard]] virtual const Datum* header() const { return nullptr; }
-  /// Whether the file is of a kind in which `1.234` often means 1234.
-  [[nodiscard]] virtual bool points_may_group() const { return false; }
+  TextOptions options;
+  /// As far as the options tell it.
+  Notation notation;
+  TypeGuesses guesses;
+  Evidence numbers;
+  Evidence dates;
 };
 
-/// The table's names help to find the header.
-using OpenRecords = std::unique_ptr<Records> (*)(const InputFile& file, const Schema& table);
+/// A file of CSV or JSON Lines. It is gone through once for its schema, and again for its rows, and need not
+/// stay open in between.
+class TextInput {
+ public:
+  /// `name` is the file's own, without its folder. `run` must outlive it.
+  TextInput(bool is_csv, std::string_view name, TextRun& run);
 
-std::unique_ptr<Records> csv_records(const InputFile& file, const Schema& table);
-std::unique_ptr<Records> json_records(const InputFile& file, const Schema& table);
+  /// The file's columns, as far as the files up to this one tell their types: see `Survey::schema`. A file
+  /// without a header has the columns of `table`, in their order.
+  Schema survey(const InputFile& file, const Schema& table);
+  /// After `survey`: see `Survey::misfits`.
+  [[nodiscard]] const std::vector<std::string>& misfits() const { return misfits_; }
+  /// After `survey`: see `RowInput::read`.
+  void read(const InputFile& file, const Schema& wanted, const BatchVisitor& visit);
 
-/// Goes through the file once for its schema, and again for its rows. `file` must outlive it.
-std::unique_ptr<RowInput> text_input(const InputFile& file, OpenRecords open);
+ private:
+  std::unique_ptr<Records> open(const InputFile& file);
+  void go_through(const InputFile& file, Survey& survey);
+
+  bool is_csv_;
+  bool is_from_spark_;
+  TextRun& run_;
+  CsvLayout layout_;
+  Notation notation_;
+  std::vector<std::string> misfits_;
+};
 
 }  // namespace dredge::input

@@ -11,6 +11,7 @@ namespace dredge::input {
 namespace {
 
 constexpr size_t kWindow = kLongestRecord + (4 * kMiB);
+constexpr size_t kFirstPiece = kMiB / 16;
 
 [[noreturn]] void refuse_encoding(std::string_view text) {
   refuse("{} is not UTF-8, the one encoding that dredge reads; save the text as UTF-8", excerpt(text));
@@ -44,7 +45,24 @@ void rethrow_at_line(int64_t line) {
   fail(error.kind(), "line {}: {}", line, error.what());
 }
 
-TextSource::TextSource(const InputFile& file) : file_(file) {
+std::string first_bytes(const InputFile& file) {
+  std::string start(std::min<int64_t>(file.size(), kCompressionMagicSize), '\0');
+  if (!start.empty()) file.read(0, start);
+  return start;
+}
+
+ByteStream contents_of(const InputFile& file) {
+  const auto read = [&file, at = int64_t{0}](std::span<char> out) mutable {
+    const auto count = std::min<int64_t>(std::ssize(out), file.size() - at);
+    if (count > 0) file.read(std::exchange(at, at + count), out.first(count));
+    return static_cast<size_t>(count);
+  };
+  return decompressed(read, first_bytes(file));
+}
+
+TextSource::TextSource(const InputFile& file) : contents_(contents_of(file)) {
+  // Only the part that is filled takes memory, and it never has to move.
+  window_.reserve(kWindow);
   const std::string_view text = ahead();
   // No name of a column starts with zero bytes, though they are valid UTF-8.
   if (text.substr(0, 4).contains('\0')) refuse_encoding(text.substr(0, 8));
@@ -52,11 +70,16 @@ TextSource::TextSource(const InputFile& file) : file_(file) {
 }
 
 std::string_view TextSource::ahead() {
-  if (window_.size() - at_ <= kLongestRecord + 2 && read_ < file_.size()) {
+  if (window_.size() - at_ <= kLongestRecord + 2 && !has_ended_) {
     window_.erase(0, std::exchange(at_, 0));
-    const size_t count = std::min<size_t>(kWindow - window_.size(), file_.size() - read_);
-    file_.read(read_, {grow(window_, count), count});
-    read_ += static_cast<int64_t>(count);
+    while (window_.size() < kWindow && !has_ended_) {
+      // The pieces grow with the text, so that a small file is not given megabytes of zeros to overwrite.
+      const size_t size = window_.size();
+      const size_t room = std::min(kWindow - size, std::max(kFirstPiece, 4 * size));
+      window_.resize(size + room);
+      window_.resize(size + contents_({&window_[size], room}));
+      has_ended_ = window_.size() < size + room;
+    }
   }
   return std::string_view(window_).substr(at_);
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/byte_stream.h"
 #include "base/error.h"
 #include "store/store.h"
 
@@ -17,6 +18,11 @@ void check_record_size(size_t bytes);
 /// Rethrows the exception being handled, with the line in front.
 [[noreturn]] void rethrow_at_line(int64_t line);
 
+/// As many of the file's first bytes as `is_compressed` needs.
+std::string first_bytes(const InputFile& file);
+/// The file's bytes from the start, with any gzip or zstd undone. `file` must outlive the result.
+ByteStream contents_of(const InputFile& file);
+
 /// A file of text, read front to back through a window that is wider than any record may be.
 class TextSource {
  public:
@@ -29,8 +35,8 @@ class TextSource {
   [[nodiscard]] int64_t line() const { return line_; }
 
  private:
-  const InputFile& file_;
-  int64_t read_ = 0;
+  ByteStream contents_;
+  bool has_ended_ = false;
   std::string window_;
   size_t at_ = 0;
   int64_t line_ = 1;

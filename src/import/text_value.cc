@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -59,8 +60,8 @@ std::optional<Value> boolean_value(std::string_view text) {
   return std::nullopt;
 }
 
-std::string_view advice(const Type& type, const Datum& datum) {
-  const auto meaning = meaning_for(type, datum);
+std::string_view advice(const Type& type, const Datum& datum, const Notation& notation) {
+  const auto meaning = meaning_for(type, datum, notation);
   const bool has_meaning = meaning && !meaning->plain.empty();
   if (has_meaning && type.is_real())
     return " without rounding it; give fewer digits, or use a decimal column";
@@ -83,13 +84,16 @@ bool stands_for_null(const Datum& datum, const Type& type) {
   return !may_be_empty && without_blanks(datum.text).empty();
 }
 
-std::optional<Meaning> meaning_for(const Type& type, const Datum& datum) {
+std::optional<Meaning> meaning_for(const Type& type, const Datum& datum, const Notation& notation) {
   if (!is_number(type) && !is_moment(type) && type.kind != TypeKind::time) return std::nullopt;
   if (datum.kind == Kind::number && is_number(type)) return Meaning{.plain = std::string(datum.text)};
   if (datum.kind != Kind::string && datum.kind != Kind::cell) return Meaning{};
   const std::string_view text = without_blanks(datum.text);
-  if (is_number(type)) return number_meaning(text);
-  return is_moment(type) ? moment_meaning(text) : clock_meaning(text);
+  if (type.kind == TypeKind::time) return clock_meaning(text);
+  Meaning meaning = is_number(type) ? number_meaning(text) : moment_meaning(text, notation.date_pattern);
+  const std::optional<Convention> convention = is_number(type) ? notation.numbers : notation.dates;
+  if (convention) return std::move(meaning).under(*convention);
+  return meaning;
 }
 
 std::optional<Value> exact_value(const Type& type, std::string_view plain) {
@@ -116,23 +120,28 @@ std::optional<Value> literal_value(const Type& type, const Datum& datum) {
   return std::move(*bytes);
 }
 
-bool is_plain_decimal(const Type& type, const Datum& datum) {
-  return is_number(type) && !is_integer(type) && !datum.text.contains(',');
+bool is_plain_decimal(const Type& type, const Datum& datum, const Notation& notation) {
+  return is_number(type) && !is_integer(type) && !datum.text.contains(',') && !notation.has_semicolons;
 }
 
-std::string describe_misfit(std::string_view column, const Field& field, const Datum& datum) {
+std::string describe_misfit(std::string_view column, const Field& field, const Datum& datum,
+                            const Notation& notation) {
   return fmt::format("column {} holds {}, which its type {} cannot hold{}", excerpt(column),
-                     excerpt(datum.text), printable(type_text(field)), advice(field.type, datum));
+                     excerpt(datum.text), printable(type_text(field)), advice(field.type, datum, notation));
+}
+
+std::string option_for_misfit(const Type& type, const Datum& datum, const Notation& notation) {
+  if (datum.kind == Kind::cell && std::ranges::none_of(datum.text, is_digit))
+    return fmt::format(" (if it means null, add --null {})", excerpt(datum.text));
+  const auto meaning = meaning_for(type, datum, notation);
+  if (!meaning || !meaning->plain.empty() || datum.kind == Kind::number) return "";
+  if (is_moment(type)) return " (or give its --date-format)";
+  return is_number(type) && notation.numbers ? " (or check --decimal)" : "";
 }
 
 std::string describe_doubt(std::string_view column, std::string_view text, const Meaning& meaning) {
-  const bool is_date = meaning.plain.find('-', 1) == 4;
-  return fmt::format(
-      "column {} holds {}, which is ambiguous: it may mean {} or {}, and the other values do not "
-      "settle it; write {}",
-      excerpt(column), excerpt(text), meaning.plain, meaning.other,
-      is_date ? "dates as 2022-01-31"
-              : "numbers without a mark between thousands, or give one of them a fourth decimal");
+  return fmt::format("column {} holds {}, which is ambiguous: it may mean {} or {}", excerpt(column),
+                     excerpt(text), meaning.plain, meaning.other);
 }
 
 }  // namespace dredge::input

@@ -52,7 +52,8 @@ void HeldRows::add(std::string_view message) {
 }
 
 Schema HeldRows::columns_of(std::string_view message) {
-  input::Survey survey(schema_, {}, false);
+  const input::TypeGuesses none;
+  input::Survey survey(schema_, {}, none);
   survey.add(parse(message), 1);
   return survey.schema();
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/column_names.h"
 #include "base/text.h"
 
 namespace dredge {
@@ -24,8 +25,7 @@ bool takes(const Type& column, const Type& values) {
 std::optional<size_t> position_of(const std::vector<Field>& fields, const std::string& name) {
   auto found = std::ranges::find(fields, name, &Field::name);
   if (found == fields.end()) {
-    found = std::ranges::find_if(fields,
-                                 [&](const Field& field) { return equals_ignoring_case(field.name, name); });
+    found = std::ranges::find_if(fields, [&](const Field& field) { return same_name(field.name, name); });
   }
   return found == fields.end() ? std::nullopt : std::optional<size_t>(found - fields.begin());
 }

@@ -147,7 +147,7 @@ REFUSALS = [
     ("1,alice\n2,bob", "names no column of the table"),
     ("name,tags\na,\n\ufeffname,tags\r\nb,", "line 3: the header stands here again"),
     ("name,tags\na,\nTags, Name\n,b", "line 3: the header stands here again"),
-    ("id,name\n1,a\nid,name,day\n2,b,", "two headers"),
+    ("id,name\n1,a\nid,name,day\n2,b,", "a second header"),
     ("\n\n", "empty"),
     ("id,name\n1,Zoë".encode("latin-1"), "line 2: 'Zo\\xeb' is not UTF-8"),
     ("id,name\n1,a".encode("utf-16"), "not UTF-8"),
@@ -232,7 +232,7 @@ def test_a_ragged_file_is_not_taken_for_one_column(root, tmp_path):
 def test_a_title_as_wide_as_the_header_is_not_taken_for_it(root, tmp_path):
     file = saved(tmp_path, "Sales, first quarter\n\nid,name\n1,a\n")
     run = dredge("create", root, "--table-format", "delta", "--like", file, "--json", expect=REFUSED)
-    assert run.names("could be a title or the header")
+    assert run.names("could be a title")
 
 
 def test_values_widen_a_column_only_as_far_as_they_must(root, tmp_path):

@@ -1,5 +1,6 @@
 """Rows cross between the Python package and other libraries as Arrow C streams."""
 
+from datetime import date
 from random import Random
 
 import duckdb
@@ -9,6 +10,7 @@ import pytest
 
 import dredge
 from support.data import EVENTS, NESTED, PRIMITIVES, PRIMITIVES_ONLY_IN, events, random_rows
+from support.delta import DeltaTable
 from support.files import overwrite, unchanged
 from support.rows import Rows, read_with_pyarrow, without_views
 
@@ -29,6 +31,18 @@ def test_every_type_goes_in_and_comes_out(create, table_format, seed):
     stored = table.read() if table_format == "delta" else read_with_pyarrow(table.only_file())
     assert Rows.of(stored) == Rows.of(pieces)
     assert Rows.of(scanned) == Rows.of(pieces)
+
+
+def test_keywords_describe_a_file_of_text(root, tmp_path):
+    (tmp_path / "rows.txt").write_text('03/04/2022:1,234:"a\\""\nNA:-:\n')
+    text = {"format": "csv", "delimiter": ":", "escape": "\\", "null": ["NA", "-"], "decimal": ","}
+    text["date_format"] = "dd/MM/yyyy"
+
+    table = dredge.create(root, table_format="delta", like=tmp_path / "rows.txt", no_header=True, **text)
+    table.append(tmp_path / "rows.txt", header=False, **text)
+
+    expected = {"_c0": [date(2022, 4, 3), None], "_c1": [1.234, None], "_c2": ['a"', None]}
+    assert DeltaTable(root).read().to_pydict() == expected
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,14 @@
+#include <algorithm>
+#include <array>
+
+#include "base/calendar.h"
 #include "base/compression.h"
+#include "base/text.h"
 #include "catalog/thrift_value.h"
 #include "export/variant_json.h"
+#include "import/date_pattern.h"
 #include "import/input.h"
+#include "import/text_source.h"
 #include "memory_store.h"
 #include "model/deletion_vector.h"
 #include "parquet/file_reader.h"
@@ -71,13 +78,45 @@ void parquet_file(std::string_view input) {
   read_as(FileFormat::parquet, input, seed_schema());
 }
 
+/// The size picks the options, so that a seed stays a plain file and a mutation can reach each of them.
+TextOptions options_by_size(size_t size) {
+  const std::array<TextOptions, 5> choices{{
+      {},
+      {.delimiter = ';', .nulls = {"NA", "\\N"}, .date_format = "dd.MM.yy", .decimal = ','},
+      {.escape = '\\', .header = false, .date_format = "%b %d, %Y"},
+      {.header = false, .decimal = '.'},
+      {.delimiter = ' ', .escape = '"', .header = true, .date_format = "yyyyddMM"},
+  }};
+  return choices.at(size % choices.size());
+}
+
 template <InputFormat kFormat>
 void rows_to_append(std::string_view input) {
+  // A few compressed bytes may rightly stand for gigabytes, all of which would be read.
+  if (is_compressed(input)) return;
   MemoryStore store;
-  store.files["/file"] = input;
-  const auto rows = open_input(store, "/file", kFormat);
-  const Schema schema = rows->schema(input.size() % 2 == 0 ? seed_schema() : Schema{});
-  rows->read(schema, take_one);
+  InputPath path{.location = "/file"};
+  if (input.size() % 3 == 0) path = {.location = "/part-0-c000", .folders = {{"i32=7", "new=a%2Fb"}}};
+  store.files[path.location] = input;
+  const auto inputs = open_inputs(store, Workers(), {path}, kFormat, options_by_size(input.size()));
+  Schema schema;
+  inputs->offer_columns(
+      {.schema = [&] { return input.size() % 2 == 0 ? seed_schema() : Schema{}; },
+       .admit = [&](const std::string& /*name*/, const Schema& columns) { schema = columns; }});
+  inputs->read(schema, take_one);
+}
+
+void compressed_file(std::string_view input) {
+  const MemoryFile file(input);
+  std::string start(kMiB, '\0');
+  input::contents_of(file)(start);
+}
+
+/// A pattern, and on the next line a date.
+void date_pattern(std::string_view input) {
+  const size_t end = std::min(input.find('\n'), input.size());
+  const std::string date = input::DatePattern(input.substr(0, end)).read(trim(input.substr(end)));
+  require(date.empty() || parse_date(date));
 }
 
 void variant(std::string_view input) {
@@ -103,7 +142,9 @@ void metastore_reply(std::string_view input) {
 Parsers file_parsers() {
   return {{"arrow", rows_to_append<InputFormat::arrow>},
           {"avro_rows", [](std::string_view input) { read_as(FileFormat::avro, input, seed_schema()); }},
+          {"compressed", compressed_file},
           {"csv", rows_to_append<InputFormat::csv>},
+          {"date_pattern", date_pattern},
           {"deletion_vector", deletion_vector},
           {"jsonl", rows_to_append<InputFormat::jsonl>},
           {"orc", [](std::string_view input) { read_as(FileFormat::orc, input, seed_schema()); }},

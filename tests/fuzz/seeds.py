@@ -95,6 +95,22 @@ def csv(_: Path) -> Seeds:
     yield _written(lambda out: pyarrow.csv.write_csv(_rows(*(name for name in _FLAT if name != "bin")), out))
     yield '\ufeffReport\r\n\r\nI32;Born;dec18;txt\r\n1;31.01.2022;1,5;"a ""b""\r\nc"\r\n'.encode()
     yield "i64\tinstant\n-7\t2022-01-03 04:05:06.7+01:00\n".encode("utf-16")
+    for text in (
+        '1,"a \\"b\\"","C:\\\\d, x","Jan 3, 2022"\n,,,\n',
+        '"";"born";"f64"\n"1";03.04.22;1,5\n"2";NA;NA\n',
+        ",txt,born\n0,a,03/04/2022\n1,b,13/04/2022\n",
+    ):
+        # The size picks the options, the table and the file's name.
+        yield from (text.encode() + b"\n" * extra for extra in range(30))
+
+
+def compressed(_: Path) -> Seeds:
+    for codec in ("gzip", "zstd"):
+        yield 2 * pa.compress(b"id,name\n1,a\n" * 9, codec, asbytes=True)
+
+
+def date_pattern(_: Path) -> Seeds:
+    yield from (b"dd/MM/yyyy HH:mm\n03/04/2022", b"%b %e, %y\nApril 3, 69", b"yyyyMMdd\n20220403")
 
 
 def jsonl(_: Path) -> Seeds:

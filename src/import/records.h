@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "import/csv_layout.h"
+#include "import/datum.h"
+#include "store/store.h"
+
+namespace dredge::input {
+
+/// One pass over the records of a file of text.
+class Records {
+ public:
+  virtual ~Records() = default;
+
+  /// An object that lives until the next call, or null at the end.
+  virtual const Datum* next() = 0;
+  /// Where the record that `next` read last, or failed to read, starts.
+  [[nodiscard]] virtual int64_t line() const = 0;
+  /// Before `next`: the columns that the file declares, as an object of nulls.
+  [[nodiscard]] virtual const Datum* header() const { return nullptr; }
+};
+
+// The arguments must outlive the result.
+
+/// Completes `layout` with what only later rows show. `nulls` are the fields that mean null.
+std::unique_ptr<Records> csv_records(const InputFile& file, CsvLayout& layout,
+                                     std::span<const std::string> nulls);
+std::unique_ptr<Records> json_records(const InputFile& file);
+
+}  // namespace dredge::input
