@@ -10,7 +10,7 @@ namespace {
 
 /// The report of whatever `work` did, and of its failure.
 TableReport reported(const std::string& table, const std::function<void(TableReport&)>& work) {
-  TableReport report{.table = holds_credentials(table) ? "(a location with a password)" : table};
+  TableReport report{.table = shown_name(table)};
   try {
     work(report);
   } catch (...) {

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/joined.h"
+#include "base/redaction.h"
 #include "cli/flags.h"
 #include "dredge/dredge.h"
 
@@ -17,6 +18,17 @@ namespace {
 bool applies(const FlagSpec& flag, Command command) { return std::ranges::contains(flag.commands, command); }
 
 constexpr int kMostOperands = 1'000'000;
+
+/// With a blank behind the equals sign, a secret would be taken for a table, and be printed as its name.
+void reject_stray_secret(const std::vector<std::string>& arguments) {
+  for (size_t i = 1; i < arguments.size(); ++i) {
+    const std::string& pair = arguments[i - 1];
+    if (!pair.ends_with('=') || pair.find('=') + 1 != pair.size() || arguments[i].starts_with('-')) continue;
+    if (names_a_secret(pair))
+      fail(ErrorKind::usage,
+           "a blank stands between '=' and a secret; remove it, or put an empty value last");
+  }
+}
 
 class Parser {
  public:
@@ -39,6 +51,7 @@ class Parser {
   }
 
   void parse(const std::vector<std::string>& arguments, Invocation& invocation) {
+    reject_stray_secret(arguments);
     try {
       app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::CallForHelp&) {

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "base/redaction.h"
 #include "dredge/dredge.h"
 
 namespace dredge::cli {
@@ -76,9 +77,10 @@ Report call_library(const Invocation& invocation) {
 }
 
 Report failure_report(const Invocation& invocation, const Error& error) {
-  return {.run_id = random_uuid(),
-          .dry_run = invocation.options.dry_run,
-          .tables = {{.table = invocation.table(), .status = status_of(error.kind()), .error = error}}};
+  return {
+      .run_id = random_uuid(),
+      .dry_run = invocation.options.dry_run,
+      .tables = {{.table = redacted(invocation.table()), .status = status_of(error.kind()), .error = error}}};
 }
 
 }  // namespace

@@ -195,6 +195,11 @@ def test_secrets_are_never_shown(bare, tmp_path):
     assert "plain" in bare.run("config", *flags).stdout
 
 
+def test_a_secret_behind_a_blank_is_not_taken_for_a_table(bare):
+    run = dredge("vacuum", bare.root, "--conf", "fs.s3a.secret.key=", "hunter2", "--json", expect=USAGE)
+    assert run.names("a blank stands") and "hunter2" not in run.stdout + run.stderr
+
+
 def test_a_property_cannot_drive_the_terminal(bare):
     bare.set_properties({"no\x1b[2Jte": "\x1b]0;owned\x07"})
     assert "\x1b" not in dredge("config", bare.root, "--unset", "no\x1b[2Jte", "--dry-run").stdout
