@@ -1,55 +1,38 @@
 #include "import/csv_escape.h"
 
-#include "import/names.h"
 #include "import/text_source.h"
 
 namespace dredge::input {
 namespace {
 
-struct EscapeTrial {
-  /// Rows of the wrong length and stray escapes. The sooner the text breaks off, the more that counts.
-  int64_t faults = 0;
-  /// The first field in quotes that holds a backslash, and its line.
-  std::string doubt;
-  /// Whether the first row ends in CRLF, as RFC 4180 asks and Spark does not do.
-  bool has_crlf = false;
-};
-
-EscapeTrial try_escape(const InputFile& file, const CsvLayout& layout, char escape) {
+/// Counts the rows that have the wrong length or a stray escape. If the text breaks off, the count is huge,
+/// and the more so the sooner it does. Sets `matters` if a field in quotes holds a backslash.
+int64_t count_faults(const InputFile& file, const CsvLayout& layout, char escape, bool& matters) {
   TextSource source(file);
   source.advance(layout.start);
-  EscapeTrial trial;
   CsvRow row;
-  size_t width = 0;
-  for (std::string_view text; !(text = source.ahead()).empty();) {
-    const auto size = row.try_read(text, layout.dialect.delimiter, escape);
-    if (!size) return {.faults = INT64_MAX - source.line()};
-    if (width == 0 && row.extent() > 0) {
-      width = row.cells().size();
-      trial.has_crlf = text.substr(0, *size).ends_with("\r\n");
-    }
-    if (row.stray_escapes() > 0 || (row.extent() > 0 && row.cells().size() != width)) ++trial.faults;
-    for (const Cell& cell : row.cells()) {
-      if (trial.doubt.empty() && cell.quoted && cell.text.contains('\\'))
-        trial.doubt = fmt::format("{} in line {}", excerpt(cell.text), source.line());
-    }
+  int64_t faults = 0;
+  for (size_t width = 0; !source.ahead().empty();) {
+    const auto size = row.try_read(source.ahead(), layout.dialect.delimiter, escape);
+    if (!size) return INT64_MAX - source.line();
+    if (width == 0 && row.extent() > 0) width = row.cells().size();
+    if (row.stray_escapes() > 0 || (row.extent() > 0 && row.cells().size() != width)) ++faults;
+    for (const Cell& cell : row.cells()) matters = matters || (cell.quoted && cell.text.contains('\\'));
     source.advance(*size);
   }
-  return trial;
+  return faults;
 }
 
 }  // namespace
 
 char find_escape(const InputFile& file, const CsvLayout& layout) {
-  const EscapeTrial doubled = try_escape(file, layout, '"');
-  if (doubled.faults == 0 && doubled.doubt.empty()) return '"';
-  const EscapeTrial backslash = try_escape(file, layout, '\\');
-  if (backslash.faults != doubled.faults) return backslash.faults < doubled.faults ? '\\' : '"';
-  if (layout.is_from_spark) return '\\';
-  if (doubled.doubt.empty() || doubled.has_crlf) return '"';
-  refuse(
-      R"(the backslashes of {} could be text or escapes; add --escape '\' if Spark wrote the file, or else --escape '"')",
-      doubled.doubt);
+  bool matters = false;
+  const int64_t with_quotes = count_faults(file, layout, '"', matters);
+  if (with_quotes == 0 && !matters) return '"';
+  const int64_t with_backslashes = count_faults(file, layout, '\\', matters);
+  if (with_backslashes != with_quotes) return with_backslashes < with_quotes ? '\\' : '"';
+  if (layout.is_from_spark || layout.has_crlf || !matters) return layout.is_from_spark ? '\\' : '"';
+  refuse(R"(a backslash could be text or an escape; add --escape '\' if Spark wrote it, else --escape '"')");
 }
 
 }  // namespace dredge::input

@@ -171,7 +171,8 @@ CsvLayout find_layout(std::string_view text, const Schema& table, const TextOpti
   const Sample sample = best_sample(text, table, options);
   CsvLayout layout{.dialect = {.delimiter = sample.delimiter, .escape = options.escape.value_or('"')},
                    .is_escape_known = options.escape.has_value(),
-                   .is_from_spark = is_from_spark};
+                   .is_from_spark = is_from_spark,
+                   .has_crlf = text.substr(0, text.find('\n')).ends_with('\r')};
   if (options.header == false) {
     for (const Field& field : table.fields) layout.names.push_back(field.name);
     for (size_t i = 0; i < std::max<size_t>(sample.width(), 1) && table.fields.empty(); ++i)

@@ -34,6 +34,8 @@ struct CsvLayout {
   bool quotes_text = false;
   /// The file is named as Spark names the parts of its output.
   bool is_from_spark = false;
+  /// The first line ends in CRLF, as RFC 4180 asks and Spark's does not.
+  bool has_crlf = false;
   /// The table has columns, and the header names none of them, so it may well be a row.
   bool is_foreign = false;
 };

@@ -20,14 +20,14 @@ bool is_code(std::string_view text) {
   if (text == "-0" || text.starts_with('+') || text.ends_with('.')) return true;
   if (text.starts_with('-')) text.remove_prefix(1);
   // Programs write an exponent with a sign, or behind a fraction.
-  const bool has_bare_exponent = !all_digits(text) && text.find_first_not_of("0123456789eE") == text.npos;
-  return has_bare_exponent || (text.size() > 1 && text[0] == '0' && is_digit(text[1]));
+  if (!all_digits(text) && text.find_first_not_of("0123456789eE") == std::string_view::npos) return true;
+  return text.size() > 1 && text[0] == '0' && is_digit(text[1]);
 }
 
 /// `2022-01-31` and `31.01.2022` are dates. `1.2.2022` and `10-11-2022` may be anything.
 bool is_plainly_date(std::string_view text) {
-  return text.size() >= 10 &&
-         ((text[4] == '-' && text[7] == '-' && is_digit(text[0])) || (text[2] == '.' && text[5] == '.'));
+  if (text.size() < 10 || !is_digit(text[0])) return false;
+  return (text[4] == '-' && text[7] == '-') || (text[2] == '.' && text[5] == '.');
 }
 
 bool holds(const Type& type, const Datum& container) {

@@ -40,7 +40,7 @@ def rows_in(table: DeltaTable | IcebergTable) -> list[tuple[object, ...]]:
 def created_like(root: Path, file: Path, *flags: str) -> pa.Table:
     dredge("create", root, "--table-format", "iceberg", "--like", file, *flags)
     dredge("append", root, file, *flags)
-    return read_with_pyarrow(IcebergTable(root).only_file())
+    return IcebergTable(root).read()
 
 
 READINGS = {
