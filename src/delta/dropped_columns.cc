@@ -12,10 +12,11 @@
 namespace dredge::delta {
 namespace {
 
-int64_t count_ids(const std::vector<Field>& fields) {
-  int64_t count = 0;
-  for (const Field& field : fields) count += (field.id ? 1 : 0) + count_ids(field.children);
-  return count;
+void collect_ids(const std::vector<Field>& fields, std::set<int>& ids) {
+  for (const Field& field : fields) {
+    if (field.id) ids.insert(*field.id);
+    collect_ids(field.children, ids);
+  }
 }
 
 class DroppedColumns {
@@ -30,7 +31,7 @@ class DroppedColumns {
     if (is_retired && schema.match == ColumnMatch::by_id) return true;
     const auto known = std::ssize(fields_along(schema.fields, path));
     if (known == std::ssize(path)) return false;
-    return is_retired || was_in_schema(path) || takes_retired_id({path.begin(), path.begin() + known + 1});
+    return is_retired || was_in_schema(path) || takes_forgotten_id({path.begin(), path.begin() + known + 1});
   }
 
  private:
@@ -70,30 +71,34 @@ class DroppedColumns {
     };
     const LogListing listing = log_.list();
     const int64_t first = listing.run_start(version_);
-    has_whole_log_ = first == 0;
-    if (!has_whole_log_ && !listing.checkpoints.empty())
+    if (first > 0 && !listing.checkpoints.empty())
       log_.read_checkpoint(listing.checkpoints.front(), Detail::row_counts, visit);
     log_.read_commits(first, version_, visit);
-    past_schemas_.emplace();
-    for (const auto& [text, mapping] : texts) past_schemas_->push_back(parse_schema(text, mapping));
+    std::vector<Schema> schemas;
+    std::set<int> ids;
+    collect_ids(definition_->schema().fields, ids);
+    for (const auto& [text, mapping] : texts)
+      collect_ids(schemas.emplace_back(parse_schema(text, mapping)).fields, ids);
+    forgotten_ids_ = last_id() - std::ssize(ids);
+    past_schemas_ = std::move(schemas);
   }
 
-  /// Files from before column mapping was turned on have no ids. Once the log has forgotten a column of
-  /// theirs, all that shows its drop is an id that was given out and is no longer used. Each such id accounts
-  /// for one column.
-  bool takes_retired_id(const StoredPath& field) {
-    if (has_whole_log_ || field.back().id) return false;
+  /// Files from before column mapping was turned on have no ids. If the log no longer has the drop of one of
+  /// their columns, or is a clone's and never had it, all that shows it is an id that was given out and that
+  /// no schema in the log has. Each such id accounts for one column.
+  bool takes_forgotten_id(const StoredPath& field) {
+    if (field.back().id) return false;
     std::string name;
     for (const StoredName& step : field) name += lower_name(step.name) + '\0';
     forgotten_.insert(std::move(name));
-    return std::ssize(forgotten_) <= last_id() - count_ids(definition_->schema().fields);
+    return std::ssize(forgotten_) <= forgotten_ids_;
   }
 
   const Log& log_;
   std::shared_ptr<const Definition> definition_;
   int64_t version_;
   std::optional<std::vector<Schema>> past_schemas_;
-  bool has_whole_log_ = false;
+  int64_t forgotten_ids_ = 0;
   std::set<std::string> forgotten_;
 };
 

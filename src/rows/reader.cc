@@ -1,5 +1,7 @@
 #include "rows/reader.h"
 
+#include <algorithm>
+
 #include "orc/reader.h"
 #include "rows/avro_reader.h"
 #include "rows/shredded_variants.h"
@@ -20,6 +22,14 @@ bool set_default(std::vector<Field>& fields, const PartitionField& source, const
     }
   }
   return false;
+}
+
+/// Keeps any column of a file from being taken for the field.
+void match_nothing(Field& field) {
+  field.stored_name = std::string(1, '\0');
+  field.mapped_names.clear();
+  field.id.reset();
+  field.absence = Absence::agreed;
 }
 
 }  // namespace
@@ -52,6 +62,12 @@ Schema schema_for_file(const Schema& schema, const DataFile& file) {
   for (size_t i = 0; i < fields.size(); ++i) {
     if (fields[i].transform.kind == Transform::Kind::identity)
       set_default(result.fields, fields[i], file.partition->values[i]);
+  }
+  // Delta's readers take the values that the log spells, even where the file holds the column too.
+  for (Field& field : result.fields) {
+    if (!file.partition->spelling.empty() &&
+        std::ranges::contains(fields, field.name, &PartitionField::source_name))
+      match_nothing(field);
   }
   return result;
 }

@@ -16,11 +16,10 @@ from support.delta import MAPPING_MODE, MAX_COLUMN_ID, DeltaTable
 from support.delta_features import drop_entries_before
 from support.files import contents
 from support.iceberg import IcebergTable
-from support.orc_avro import as_avro, as_orc
+from support.orc_avro import add_file, as_avro, as_orc
 from support.rows import Rows, read_with_pyarrow
 from support.scan import scan
 from support.writes import append
-from test_orc_avro import add_file
 
 IDS = pa.table({"id": [1, 2]})
 WIDE = IDS.append_column("extra", pa.array(["kept", None]))
@@ -88,11 +87,12 @@ def test_a_nested_field_that_the_table_never_had(root, column, wrap):
 
 @pytest.mark.parametrize("statistics", [True, False])
 def test_columns_without_values_and_those_of_writers_are_no_loss(root, statistics):
-    rows = IDS.append_column("Day", pa.array(["x", "x"]))
+    rows = IDS.append_column("Day", pa.array(["stale"] * 2))
     table = DeltaTable.create(root, rows.rename_columns(["id", "day"]).schema, ["day"])
-    rows = rows.append_column("day", rows["Day"]).append_column("empty", pa.nulls(2, pa.string()))
+    rows = rows.append_column("day", pa.array(["x"] * 2)).append_column("empty", pa.nulls(2, pa.string()))
     rows = rows.append_column("_row-id-col-1", rows["id"])
     table.append(rows, rows, write_statistics=statistics)
+    assert scan(table)["day"].to_pylist() == ["x"] * 4
     table.run("compact")
     assert read_with_pyarrow(table.only_file()).to_pydict() == {"id": [1, 2, 1, 2]}
 
@@ -122,7 +122,8 @@ def test_names_that_only_look_alike_are_neither_matched_nor_lost(root, declared,
     assert_stopped(table, stored)
 
 
-def test_a_drop_that_the_log_has_forgotten_shows_in_the_ids(root):
+@pytest.mark.parametrize("log", ["expired", "a clone's"])
+def test_a_drop_that_the_log_has_forgotten_shows_in_the_ids(root, log):
     """The files are older than column mapping, so they have no ids themselves."""
     table = DeltaTable.create(root, WIDE.schema)
     table.append(WIDE, WIDE)
@@ -131,9 +132,13 @@ def test_a_drop_that_the_log_has_forgotten_shows_in_the_ids(root):
     field["metadata"] = {"delta.columnMapping.id": 1, "delta.columnMapping.physicalName": "id"}
     metadata["schemaString"] = json.dumps({"type": "struct", "fields": [field]})
     metadata["configuration"] = {MAPPING_MODE: "name", MAX_COLUMN_ID: "1"}
-    table.commit({"protocol": {"minReaderVersion": 2, "minWriterVersion": 5}}, {"metaData": metadata})
-    table.open().create_checkpoint()
-    drop_entries_before(table, table.version())
+    mapped = [{"protocol": {"minReaderVersion": 2, "minWriterVersion": 5}}, {"metaData": metadata}]
+    if log == "expired":
+        table.commit(*mapped)
+        table.open().create_checkpoint()
+        drop_entries_before(table, table.version())
+    else:
+        table.replace_entry(0, mapped)
     assert_stopped(table, "extra")
 
     table.set_properties({MAX_COLUMN_ID: "2"})

@@ -1,6 +1,5 @@
 """Iceberg data files in ORC and Avro, from pyarrow and fastavro, are rewritten as Parquet."""
 
-import uuid
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import accumulate
@@ -10,37 +9,17 @@ import pyarrow as pa
 import pytest
 from pyarrow import orc
 from pyiceberg.io.pyarrow import pyarrow_to_schema
-from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
-from pyiceberg.typedef import Record
 
 from support.cli import FAILED, OK, REFUSED
 from support.data import EVENTS, NESTED, PRIMITIVES, PRIMITIVES_ONLY_IN, events, random_rows
 from support.deletes import commit_deletes, equality_deletes, position_deletes
 from support.files import overwrite
 from support.iceberg import IcebergTable
-from support.orc_avro import as_avro, as_orc, write_avro
+from support.orc_avro import add_file, as_avro, as_orc, write_avro
 from support.rows import Rows, read_with_pyarrow
 
 EVERY_TYPE = PRIMITIVES | PRIMITIVES_ONLY_IN["iceberg"] | NESTED
 both_formats = pytest.mark.parametrize("kind", ["orc", "avro"])
-
-
-def add_file(table, kind, content, rows):
-    path = table.root / "data" / f"{uuid.uuid4()}.{kind}"
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(content)
-    file = DataFile.from_args(
-        content=DataFileContent.DATA,
-        file_path=table.location_of(path),
-        file_format=FileFormat(kind.upper()),
-        partition=Record(),
-        record_count=rows,
-        file_size_in_bytes=len(content),
-    )
-    file.spec_id = 0
-    with table.open().transaction() as transaction, transaction.update_snapshot().fast_append() as snapshot:
-        snapshot.append_data_file(file)
-    return path
 
 
 def append(table, kind, rows, **options):
@@ -210,6 +189,8 @@ def test_delete_files_apply_whatever_their_format(root, kind):
 def test_avro_from_other_writers(root):
     rows = pa.table({"at": [datetime(1969, 12, 31, 23, 59, 59, 999000)], "price": [Decimal("-1.50")]})
     table = IcebergTable.create(root, rows.schema)
+    with table.edited_metadata() as metadata:
+        metadata["last-column-id"] = 9
     price = {"type": "bytes", "logicalType": "decimal", "precision": 3, "scale": 1}
     fields = [
         {"name": "dropped", "field-id": 9, "type": {"type": "map", "values": ["int", "string"]}},

@@ -8,7 +8,9 @@ import fastavro
 import pyarrow as pa
 from pyarrow import orc
 from pyiceberg.io.pyarrow import schema_to_pyarrow
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.schema import Schema
+from pyiceberg.typedef import Record
 from pyiceberg.types import ListType, MapType, NestedField, StringType, StructType
 from pyiceberg.utils.schema_conversion import AvroSchemaConversion
 
@@ -91,3 +93,21 @@ def write_avro(kind, records, **options):
 def as_avro(rows, schema, **options):
     kind = avro_type(schema.as_struct(), "row")
     return write_avro(kind, (avro_value(kind, row) for row in rows.to_pylist()), **options)
+
+
+def add_file(table, kind, content, rows):
+    path = table.root / "data" / f"{uuid.uuid4()}.{kind}"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(content)
+    file = DataFile.from_args(
+        content=DataFileContent.DATA,
+        file_path=table.location_of(path),
+        file_format=FileFormat(kind.upper()),
+        partition=Record(),
+        record_count=rows,
+        file_size_in_bytes=len(content),
+    )
+    file.spec_id = 0
+    with table.open().transaction() as transaction, transaction.update_snapshot().fast_append() as snapshot:
+        snapshot.append_data_file(file)
+    return path
