@@ -9,6 +9,7 @@ import pytest
 from judge.history import RENAMES, WRITES, History, first_columns
 from judge.session import assert_same
 from judge.tables import Delta, Iceberg
+from judge.upheavals import convert_to_delta, draw, import_into_iceberg, set_write_properties
 from support.files import files_under
 
 DELTA_FEATURES = {
@@ -165,3 +166,35 @@ def test_iceberg(spark, seed, features):
         ]
 
     History(table, columns, rng).play(steps)
+
+
+def seeds(*quick):
+    """The `quick` ones, and under the `full` marker the rest of the first six times DREDGE_SEEDS."""
+    every = sorted({*quick, *range(6 * int(os.environ.get("DREDGE_SEEDS", "1")))})
+    return [pytest.param(seed, marks=() if seed in quick else pytest.mark.full) for seed in every]
+
+
+@pytest.mark.parametrize("seed", seeds(0))
+def test_drawn_delta(spark, seed):
+    """Two seeds in three start from a converted table."""
+    rng, converted = Random(f"delta {seed}"), seed % 3 != 2
+    columns = first_columns(rng)
+    table = Delta(
+        spark, columns, {"delta.enableTypeWidening": "true"}, "" if converted else "PARTITIONED BY (part)"
+    )
+    first = [convert_to_delta] * converted + [set_write_properties]
+
+    History(table, columns, rng).play(draw(rng, "delta", has_defaults=False), first)
+
+
+@pytest.mark.parametrize("seed", seeds(0))
+def test_drawn_iceberg(spark, seed):
+    """Two seeds in three start from imported files."""
+    rng, imported, version = Random(f"iceberg {seed}"), seed % 3 != 2, 3 - seed % 2
+    columns = first_columns(rng)
+    table = Iceberg(
+        spark, columns, {"format-version": str(version)}, "" if imported else "PARTITIONED BY (part)"
+    )
+    first = [import_into_iceberg] * imported + [set_write_properties]
+
+    History(table, columns, rng).play(draw(rng, "iceberg", has_defaults=version == 3), first)

@@ -6,7 +6,7 @@ from random import Random
 
 from judge.session import assert_same
 from judge.tables import SparkTable
-from judge.values import NESTED, PRIMITIVES, WIDER, any_of
+from judge.values import NESTED, PRIMITIVES, WIDER, any_of, nth
 from support.cli import NO_LEFTOVERS
 from support.rows import Rows
 
@@ -37,17 +37,17 @@ class History:
         self._forgotten: set[int] = set()
         self._files_rewritten = 0
 
-    def play(self, steps: Sequence[Step]) -> None:
-        """Takes each of `steps` once, after and before an append."""
+    def play(self, steps: Sequence[Step], first: Sequence[Step] = ()) -> None:
+        """Takes `first` in order, and then each of `steps` once, after and before an append."""
         rewrite = self.rng.choice([("--reencode",), ("--sort-by", "id"), ("--verify", "full")])
         turns = [("compact", "--rewrite-all", *rewrite), (self.table.metadata_step,), _FORGET]
         script: list[Step | tuple[str, ...]] = [*steps, History.append, *turns]
         self.rng.shuffle(script)
-        for step in [History.append, *script, ("maintain",), History.merge]:
+        for step in [*first, History.append, *script, ("maintain",), History.merge]:
             print(getattr(step, "__name__", step))
-            self._maintain(step) if isinstance(step, tuple) else step(self)
+            self.maintain(step) if isinstance(step, tuple) else step(self)
         self._check_retained()
-        self._maintain(_FORGET)
+        self.maintain(_FORGET)
         self.check_ids()
         assert self._files_rewritten > 0
 
@@ -68,7 +68,7 @@ class History:
 
     def append(self) -> None:
         ids = self.fresh_ids()
-        self.table.sql(f"INSERT INTO {self.table.name} {self.select(ids)}")
+        self.table.sql(f"INSERT INTO {self.table.name} BY NAME {self.select(ids)}")
         self.ids.update(ids)
 
     def delete(self) -> None:
@@ -98,10 +98,13 @@ class History:
         self.table.alter(f"ADD COLUMN `{name}` {self.columns[name]}")
 
     def rename_column(self) -> None:
-        old, new = self.rng.choice(sorted(self.columns)), self.fresh_name("renamed ")
+        old = self.rng.choice(sorted(self.columns))
+        self.rename(old, self.fresh_name("renamed "))
+        self._freed_names.append(old)
+
+    def rename(self, old: str, new: str) -> None:
         self.table.alter(f"RENAME COLUMN `{old}` TO `{new}`")
         self.columns = {new if name == old else name: kind for name, kind in self.columns.items()}
-        self._freed_names.append(old)
 
     def drop_column(self) -> None:
         name = self.rng.choice(sorted(self.columns))
@@ -119,7 +122,7 @@ class History:
 
     # dredge's turns.
 
-    def _maintain(self, command: tuple[str, ...]) -> None:
+    def maintain(self, command: tuple[str, ...]) -> None:
         table = self.table
         if command == _FORGET:
             self._check_retained()
@@ -128,17 +131,38 @@ class History:
                 self._retained[version] = table.rows(version)
         version, refs = table.version(), table.refs()
         rows = {ref: table.rows(ref) for ref in [None, *refs]}
+        filtered = {where: table.rows(where=where) for where in self._filters()}
 
         self._files_rewritten += table.run(*command).total("files_removed")
 
         assert table.refs() == refs
         for ref, expected in rows.items():
             assert_same(table.rows(ref), expected, ref or "the current version")
+        for where, expected in filtered.items():
+            self._check_filter(where, expected)
         if command == _FORGET:
             self._retained.clear()
             self._forgotten = set(table.versions()) - {table.version(), *refs.values()}
         elif table.version() != version:
             assert table.changes_since(version) == 0
+
+    def _filters(self) -> list[str]:
+        """Drawn apart from the history, so that adding one changes no seed's writes."""
+        rng = Random(f"{self._next_id} {self.columns}")
+        primitives = [(name, kind) for name, kind in self.columns.items() if kind in PRIMITIVES]
+        filters = []
+        for name, kind in rng.sample(primitives, 2):
+            value = nth(kind, rng.randrange(100))
+            test = rng.choice([f"= {value}", f"< {value}", f">= {value}", "IS NULL", "IS NOT NULL"])
+            filters.append(f"`{name}` {test}")
+        return filters
+
+    def _check_filter(self, where: str, before: Rows) -> None:
+        after = self.table.rows(where=where)
+        if after != before:
+            # Spark's own files can hide NaN and -0.0 from a filter. One that skips no file has the last word.
+            assert_same(after, self.table.rows(where=f"IF(rand() < 2, {where}, false)"), where)
+            assert any(odd in str(after.counts - before.counts) for odd in ("NaN", "0.0")), where
 
     def _check_retained(self) -> None:
         for version, expected in self._retained.items():

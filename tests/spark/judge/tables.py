@@ -1,5 +1,6 @@
 """Tables that Spark writes and reads, and dredge maintains."""
 
+import shutil
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -18,6 +19,10 @@ def forget_delta_logs(spark: SparkSession) -> None:
     spark._jvm.org.apache.spark.sql.delta.DeltaLog.clearCache()
 
 
+def _clause(properties: Mapping[str, str]) -> str:
+    return f"TBLPROPERTIES ({', '.join(f'{key!r} = {value!r}' for key, value in properties.items())})"
+
+
 class SparkTable(ABC):
     format: ClassVar[str]
     metadata_step: ClassVar[str]
@@ -32,10 +37,17 @@ class SparkTable(ABC):
     ):
         self.spark = spark
         declared = ", ".join(f"`{name}` {kind}" for name, kind in columns.items())
-        pairs = ", ".join(f"'{key}' = '{value}'" for key, value in {"purpose": "test", **properties}.items())
+        self._first_properties = {"purpose": "test", **properties}
+        clause = _clause(self._first_properties)
+        self.sql(f"CREATE TABLE {self.name} ({declared}) USING {self.format} {layout} {clause}")
+
+    def replace(self, query: str) -> None:
         self.sql(
-            f"CREATE TABLE {self.name} ({declared}) USING {self.format} {layout} TBLPROPERTIES ({pairs})"
+            f"REPLACE TABLE {self.name} USING {self.format} {_clause(self._first_properties)} AS {query}"
         )
+
+    def set_properties(self, properties: Mapping[str, str]) -> None:
+        self.alter(f"SET {_clause(properties)}")
 
     def sql(self, statement: str) -> list[Row]:
         return self.spark.sql(statement).collect()
@@ -65,6 +77,9 @@ class SparkTable(ABC):
         return {}
 
     @abstractmethod
+    def restore(self, version: int) -> None: ...
+
+    @abstractmethod
     def versions(self) -> list[int]: ...
 
     @abstractmethod
@@ -89,6 +104,15 @@ class Delta(SparkTable):
         if "delta.enableRowTracking" in properties:
             self.lineage = ("_metadata.row_id", "_metadata.row_commit_version")
         super().__init__(spark, columns, properties, layout)
+
+    def remove(self) -> dict[str, str]:
+        """Leaves the folder free for another table, and returns the properties that it was made with."""
+        shutil.rmtree(self.root)
+        forget_delta_logs(self.spark)
+        return self._first_properties
+
+    def restore(self, version: int) -> None:
+        self.sql(f"RESTORE TABLE {self.name} TO VERSION AS OF {version}")
 
     def versions(self) -> list[int]:
         return sorted(int(path.stem) for path in self.root.glob(f"_delta_log/{'[0-9]' * 20}.json"))
@@ -124,6 +148,9 @@ class Iceberg(SparkTable):
 
     def call(self, procedure: str, arguments: str) -> None:
         self.sql(f"CALL iceberg.system.{procedure}(table => '{self.name}', {arguments})")
+
+    def restore(self, version: int) -> None:
+        self.call("set_current_snapshot", f"snapshot_id => {version}")
 
     def versions(self) -> list[int]:
         return [snapshot.snapshotId() for snapshot in self.java_table().snapshots()]
