@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/bytes.h"
 #include "base/json_fwd.h"
 #include "delta/log_files.h"
 #include "model/context.h"

@@ -100,10 +100,3 @@ def test_no_new_table_locks_dredge_out(tmp_path, table_format):
         else:
             assert run.names("levels") and not files_under(root)
     assert codes == {True, False}
-
-
-@pytest.mark.full
-def test_no_property_locks_dredge_out(table):
-    table.set_properties({f"p{n}": "" for n in range(50_000)})
-    assert table.run("config", "--set", "dredge.target-size=64MB", expect=REFUSED).names("50000 members")
-    table.run("history")

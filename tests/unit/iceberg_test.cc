@@ -107,6 +107,15 @@ TEST_F(IcebergCommit, PositionsAreCheckedOnEachAttemptAndOutliveTheirSnapshot) {
   EXPECT_EQ(open()->edit()->positions("w").positions, (Positions{{"0", 5}}));
 }
 
+TEST(NewMetadata, PastALimitOnInputIsRefused) {
+  std::string wide = "{";
+  for (int i = 0; i < 50'000; ++i) wide += fmt::format(R"("{}":0,)", i);
+  wide += R"("":0})";
+  EXPECT_THAT([&] { dredge::check_reopenable(wide, INT64_MAX); }, Fails(ErrorKind::refused, "50000 members"));
+  EXPECT_THAT([] { dredge::check_reopenable("[1,2]", 4); }, Fails(ErrorKind::refused, "longer than"));
+  EXPECT_NO_THROW(dredge::check_reopenable("[1,2]", 5));
+}
+
 TEST_F(IcebergCommit, ARivalCompactionCostsOnlyThePartitionThatItTook) {
   const auto rewrite = table->begin_rewrite({});
   const std::vector replacements = {merge(*table, 'a', "A"), merge(*table, 'b', "B")};
