@@ -71,13 +71,24 @@ def _resolve(spark: SparkSession, name: str) -> tuple[str, str | None]:
     return _location(spark, details["Location"]), None
 
 
+_HADOOP_PREFIXES = (
+    "fs.s3a.",
+    "fs.s3.",
+    "dfs.",
+    "hadoop.security.",
+    "hadoop.rpc.",
+    "parquet.encryption.",
+    "parquet.crypto.",
+)
+
+
 def _settings(spark: SparkSession) -> dict[str, str]:
-    """Programs often set Hadoop's on the context, where `spark.conf` does not show them."""
+    """Hadoop's may come from the context or the class path, where `spark.conf` does not show them."""
     hadoop = spark._jsc.hadoopConfiguration()
     settings = dict(spark.conf.getAll)
-    for prefix in ("fs.s3a.", "dfs."):
+    for prefix in _HADOOP_PREFIXES:
         for name in (prefix + rest for rest in hadoop.getPropsWithPrefix(prefix)):
-            if "programmatically" in (hadoop.getPropertySources(name) or ()):
+            if not all(source.endswith("-default.xml") for source in hadoop.getPropertySources(name) or ()):
                 settings[f"spark.hadoop.{name}"] = hadoop.get(name)
     return settings
 
