@@ -24,12 +24,6 @@ bool is_code(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && is_digit(text[1]);
 }
 
-/// `2022-01-31` and `31.01.2022` are dates. `1.2.2022` and `10-11-2022` may be anything.
-bool is_plainly_date(std::string_view text) {
-  if (text.size() < 10 || !is_digit(text[0])) return false;
-  return (text[4] == '-' && text[7] == '-') || (text[2] == '.' && text[5] == '.');
-}
-
 bool holds(const Type& type, const Datum& container) {
   if (container.kind == Kind::array) return type.kind == TypeKind::list;
   return container.kind == Kind::object && (type.kind == TypeKind::structure || type.kind == TypeKind::map);
@@ -171,9 +165,11 @@ void Survey::observe_new(Shape& shape, const Datum& datum) {
     if (number.plain.size() >= text.size() || (takes_marks && number.plain.contains('.')))
       return shape.guess.add_number_as_spelled(number.plain);
   }
-  const bool may_be_moment = notation_.date_pattern || is_plainly_date(text);
-  const std::string moment = may_be_moment ? moment_meaning(text, notation_.date_pattern).plain : "";
-  return moment.empty() ? shape.guess.add_string() : shape.guess.add_moment(moment);
+  // `1.2.2022` may be a version, and in JSON only a program's spelling makes a string a date.
+  const bool may_be_moment = notation_.date_pattern || (text.size() >= 10 && (!is_text || text[4] == '-'));
+  const Meaning moment = may_be_moment ? moment_meaning(text, notation_.date_pattern) : Meaning{};
+  if (moment.plain.empty() || moment.proves || !moment.other.empty()) return shape.guess.add_string();
+  shape.guess.add_moment(moment.plain);
 }
 
 size_t Survey::child_named(Shape& shape, std::string_view name) {

@@ -1,5 +1,6 @@
 """`create` and `append` on S3, by path and through a catalog."""
 
+import gzip
 import json
 
 import deltalake
@@ -7,8 +8,9 @@ import pyarrow as pa
 import pytest
 
 from servers.catalogs import sqlite_site
-from support.cli import REFUSED, dredge
+from support.cli import REFUSED, USAGE, dredge
 from support.data import events
+from support.delta import DeltaTable
 from support.rows import Rows, without_views
 from support.writes import EVENT_COLUMNS, run_create, saved
 
@@ -48,3 +50,23 @@ def test_iceberg_on_s3_through_a_catalog(minio, bucket, tmp_path):
 
     assert site.rows() == Rows.of(ROWS, events(2))
     assert site.data_files() == 3
+
+
+def test_a_folder_of_parts_on_s3(minio, bucket, tmp_path):
+    root = tmp_path / "table"
+    for key, content in {
+        "day=a/part-0.csv.gz": gzip.compress(b"id\n1\n"),
+        "day=b/part-0.csv": b"id\n2\n",
+    }.items():
+        minio.put(f"{bucket}/out/{key}", content)
+    minio.put(f"{bucket}/out/_SUCCESS", b"")
+    run_create(root, "delta", "--like", f"{bucket}/out/")
+
+    dredge("append", root, f"{bucket}/out")
+
+    assert DeltaTable(root).read().sort_by("id").to_pydict() == {"id": [1, 2], "day": ["a", "b"]}
+    again = f"{bucket}/out/day=b/part-0.csv".replace("s3:", "s3a:")
+    assert dredge("append", root, f"{bucket}/out", again, "--json", expect=USAGE).names("given twice")
+    run_create(f"{bucket}/table", "delta", "--like", f"{bucket}/out", "--partition-by", "day")
+    dredge("append", f"{bucket}/table", f"{bucket}/out")
+    assert dredge("append", root, f"{bucket}/table/day=a", "--json", expect=REFUSED).names("this is a table")
