@@ -74,7 +74,9 @@ std::string problem_in(std::string_view message, const std::string& location) {
 /// the current version, with its problem. Every value has been decoded by then, so one batch is enough.
 std::map<std::string, std::string> find_misfits(const Context& context, Table& table) {
   table.check_readable();
-  const Schema schema = table.schema();
+  Schema schema = table.schema();
+  // A default that dredge cannot evaluate does not make the files that lack its column unsound.
+  for (Field& field : schema.fields) field.absence = Absence::agreed;
   std::vector<DataFile> files;
   table.live_files([&](const DataFile& file) { files.push_back(file); });
   std::mutex mutex;
