@@ -7,6 +7,7 @@
 #include <set>
 
 #include "delta/checkpoint.h"
+#include "delta/positions.h"
 #include "delta/timeline.h"
 #include "store/location.h"
 
@@ -84,9 +85,10 @@ class LogExpiry {
     const bool has_classic = std::ranges::any_of(listing_.checkpoints, [&](const Checkpoint& checkpoint) {
       return checkpoint.version >= first_version && !checkpoint.is_uuid_named();
     });
-    if (has_classic && hinted_version(log_).value_or(first_version) >= first_version) return;
-    expiry_.released.before_in_order = [&head = head_, retention = retention_] {
-      ensure_classic_checkpoint(head, retention);
+    const bool is_findable = has_classic && hinted_version(log_).value_or(first_version) >= first_version;
+    expiry_.released.before_in_order = [&head = head_, retention = retention_, is_findable, first_version] {
+      keep_positions(head, first_version);
+      if (!is_findable) ensure_classic_checkpoint(head, retention);
     };
   }
 
