@@ -43,17 +43,14 @@ class HiveCatalog final : public CatalogService {
   std::vector<TableRecord> records() override {
     std::vector<TableRecord> found;
     for (const std::string& database : namespaces({})) {
-      for (const std::string& table : tables({database})) {
-        context_.workers.check_stop();
-        const auto entry = hive::get_table(client_, database, table);
-        if (!entry) continue;
-        const std::string name = TableName{{database}, table}.text();
-        if (const std::string file = entry->metadata_location(); !file.empty()) {
+      for (const TableEntry& entry : hive::readable_tables(client_, database)) {
+        const std::string name = TableName{{database}, entry.name()}.text();
+        if (const std::string file = entry.metadata_location(); !file.empty()) {
           found.push_back(record_of_pointer(context_, name, file));
         } else {
           found.push_back({.name = name,
-                           .format = entry->delta_folder() ? "delta" : "",
-                           .location = qualified(entry->folder())});
+                           .format = entry.delta_folder() ? "delta" : "",
+                           .location = qualified(entry.folder())});
         }
       }
     }

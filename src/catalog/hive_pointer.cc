@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+#include <span>
+
 #include "catalog/hive_lock.h"
 
 namespace dredge::hive {
@@ -20,6 +23,34 @@ constexpr std::string_view kModified = "The table has been modified";
 /// kept for the next attempt, though not for long, as there may be none.
 constexpr int kLossesBeforeLingering = 2;
 constexpr Duration kLingering = std::chrono::seconds{10};
+
+/// Without this, Hive 3 refuses even to describe an insert-only table.
+Value capabilities() {
+  constexpr int kInsertOnlyTables = 2;
+  return structure({{1, thrift::list(thrift::Type::int32, {thrift::int32(kInsertOnlyTables)})}});
+}
+
+/// The exception by which the server denies access, among other things.
+constexpr int kMetaException = 1;
+
+void add_readable(Client& client, const std::string& database, std::span<const Value> names,
+                  std::vector<TableEntry>& tables) {
+  const Value list = thrift::list(thrift::Type::text, {names.begin(), names.end()});
+  const Reply reply =
+      client.ask("get_table_objects_by_name_req",
+                 structure({{1, structure({{1, text(database)}, {2, list}, {3, capabilities()}})}}));
+  if (reply.threw(kMetaException)) {
+    // One table that is closed to us fails the whole request.
+    for (size_t i = 0; names.size() > 1 && i < names.size(); ++i)
+      add_readable(client, database, names.subspan(i, 1), tables);
+    return;
+  }
+  // The database may have been dropped since it was listed.
+  constexpr int kUnknownDatabase = 3;
+  if (reply.threw(kUnknownDatabase)) return;
+  client.check(reply, "read the tables of " + database);
+  for (const Value& table : reply.value()[1].items) tables.emplace_back(table);
+}
 
 class HivePointer final : public MetadataPointer {
  public:
@@ -146,16 +177,23 @@ class HivePointer final : public MetadataPointer {
 
 std::optional<TableEntry> get_table(Client& client, const std::string& database, const std::string& table) {
   constexpr int kNoSuchObject = 2;
-  // Without this, Hive 3 refuses even to describe such a table.
-  constexpr int kInsertOnlyTables = 2;
-  const Value capabilities =
-      structure({{1, thrift::list(thrift::Type::int32, {thrift::int32(kInsertOnlyTables)})}});
   const Reply reply =
       client.ask("get_table_req",
-                 structure({{1, structure({{1, text(database)}, {2, text(table)}, {3, capabilities}})}}));
+                 structure({{1, structure({{1, text(database)}, {2, text(table)}, {3, capabilities()}})}}));
   if (reply.threw(kNoSuchObject)) return std::nullopt;
   client.check(reply, fmt::format("read {}.{}", database, table));
   return TableEntry(reply.value()[1]);
+}
+
+std::vector<TableEntry> readable_tables(Client& client, const std::string& database) {
+  constexpr size_t kTablesInRequest = 100;
+  const Reply names = client.ask("get_all_tables", structure({{1, text(database)}}));
+  if (names.threw(kMetaException)) return {};
+  client.check(names, "list the tables of " + database);
+  std::vector<TableEntry> tables;
+  for (const auto& some : names.value().items | std::views::chunk(kTablesInRequest))
+    add_readable(client, database, some, tables);
+  return tables;
 }
 
 std::unique_ptr<MetadataPointer> hive_pointer(Client& client, const TableEntry& entry) {

@@ -1,5 +1,9 @@
 #include "catalog/neighbours.h"
 
+#include <chrono>
+#include <mutex>
+#include <set>
+
 #include "iceberg/locations.h"
 #include "store/location.h"
 
@@ -16,9 +20,37 @@ std::string found_at(const Context& context, const std::string& recorded) {
   }
 }
 
-Registration registration_of(const Context& context, const TableRecord& record) {
+/// Loads other tables' metadata, from any thread. A server that fails only after a long wait, as a retired
+/// cluster does, is not waited for again.
+class MetadataLoader {
+ public:
+  std::shared_ptr<const iceberg::Metadata> load(const TableRecord& record) {
+    constexpr auto kLongWait = std::chrono::seconds(5);
+    const std::string_view location = record.location;
+    const std::string server(location.substr(0, location.size() - iceberg::bare_path(location).size()));
+    if (!record.load || is_down(server)) return nullptr;
+    const auto start = std::chrono::steady_clock::now();
+    auto metadata = record.load();
+    if (!metadata && !local_path(location) && std::chrono::steady_clock::now() - start > kLongWait) {
+      const std::scoped_lock lock(mutex_);
+      down_.insert(server);
+    }
+    return metadata;
+  }
+
+ private:
+  bool is_down(const std::string& server) {
+    const std::scoped_lock lock(mutex_);
+    return down_.contains(server);
+  }
+
+  std::mutex mutex_;
+  std::set<std::string> down_;
+};
+
+Registration registration_of(const Context& context, const TableRecord& record, MetadataLoader& loader) {
   Registration table{.name = record.name, .format = record.format, .root = record.location};
-  if (const auto metadata = record.load ? record.load() : nullptr) {
+  if (const auto metadata = loader.load(record)) {
     table.id = metadata->uuid;
     table.root = metadata->location;
     table.folders = iceberg::custom_folders(*metadata);
@@ -34,8 +66,10 @@ Neighbours read_neighbours(const Context& context, CatalogService& catalog) {
   try {
     const std::vector<TableRecord> records = catalog.records();
     std::vector<Registration> tables(records.size());
-    context.workers.waiting().for_each("reading the catalog", records.size(),
-                                       [&](size_t i) { tables[i] = registration_of(context, records[i]); });
+    MetadataLoader loader;
+    context.workers.waiting().for_each("reading the catalog", records.size(), [&](size_t i) {
+      tables[i] = registration_of(context, records[i], loader);
+    });
     Neighbours neighbours;
     for (Registration& table : tables) {
       if (!table.root.empty()) neighbours.add(std::move(table));

@@ -202,5 +202,5 @@ def test_new_rules_hold_from_the_last_reload_on(scene, command, rival):
         with faulty.paused(number) as process:
             rival(scene)
             resume(process).expect(REFUSED if rival is forbid else (OK, CONFLICT))
-        assert (scene.table.root / "orphan.parquet").exists(), calls[number]
+        assert scene.orphan.exists(), calls[number]
         assert scene.table.rows(version=scene.expired) == scene.expired_rows, calls[number]

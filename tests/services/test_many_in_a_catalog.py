@@ -1,9 +1,13 @@
 """A whole database in one run."""
 
+from pathlib import Path
+
 import pytest
 
+from servers.thrift_proxy import preceded_by, thrift_proxy_to
 from support.cli import FAILED, NO_HISTORY, PARTIAL, dredge
 from support.data import EVENTS, events
+from support.files import DAY, orphan_name, plant
 from support.rows import Rows
 
 TABLES = 50
@@ -50,6 +54,28 @@ def test_a_pattern_skips_what_is_excluded_or_of_another_kind(metastore, database
 
     found = {each["table"]: each["status"] for each in run.report["tables"]}
     assert found == {f"{database}.kept": "ok", f"{database}.plain": "skipped"}
+
+
+def test_the_catalog_is_read_once_for_a_run(metastore, database):
+    for number in range(3):
+        metastore.catalog().create_table(f"{database}.more{number}", EVENTS)
+    listings = []
+    with thrift_proxy_to(metastore.port) as proxy:
+        proxy.inject("get_all_databases", preceded_by(lambda: listings.append(1)), times=None)
+        run = dredge("vacuum", f"{database}.*", "--catalog", proxy.uri, "--json")
+    assert len(listings) == 1
+    assert [each["status"] for each in run.report["tables"]].count("ok") == 5
+
+
+def test_a_hive_table_in_a_tables_folder_keeps_its_files(metastore, database):
+    table = metastore.catalog().load_table(f"{database}.kept")
+    folder = Path(table.location().removeprefix("file:"), "data")
+    theirs = plant(folder / orphan_name(), 40 * DAY)
+    storage = metastore.entry(f"{database}.plain").sd
+    storage.location = f"file:{folder}"
+    metastore.add_hive_table(f"{database}.inside", sd=storage)
+    dredge("vacuum", f"{database}.kept", "--catalog", metastore.uri, "--delete-foreign")
+    assert theirs.exists()
 
 
 def test_a_pattern_that_matches_nothing_is_an_error(metastore, database):

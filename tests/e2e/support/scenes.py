@@ -71,7 +71,7 @@ class Scene:
             table.open().create_checkpoint()
         versions = [table.version()]
         table.age(40 * DAY)
-        table.plant_orphan(40 * DAY)
+        self.orphan = table.plant_orphan(40 * DAY)
         for number in (2, 4):
             table.append(events(number, day=DAYS[0]), events(number + 1, day=DAYS[1]))
             versions.append(table.version())
