@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from servers.thrift_proxy import preceded_by, thrift_proxy_to
+from servers.thrift_proxy import thrift_proxy_to
 from support.cli import FAILED, NO_HISTORY, PARTIAL, dredge
 from support.data import EVENTS, events
 from support.files import DAY, orphan_name, plant
@@ -59,11 +59,9 @@ def test_a_pattern_skips_what_is_excluded_or_of_another_kind(metastore, database
 def test_the_catalog_is_read_once_for_a_run(metastore, database):
     for number in range(3):
         metastore.catalog().create_table(f"{database}.more{number}", EVENTS)
-    listings = []
     with thrift_proxy_to(metastore.port) as proxy:
-        proxy.inject("get_all_databases", preceded_by(lambda: listings.append(1)), times=None)
         run = dredge("vacuum", f"{database}.*", "--catalog", proxy.uri, "--json")
-    assert len(listings) == 1
+    assert proxy.calls["get_all_databases"] == 1
     assert [each["status"] for each in run.report["tables"]].count("ok") == 5
 
 
