@@ -9,6 +9,7 @@
 #include "catalog/versions.h"
 #include "iceberg/locations.h"
 #include "store/location.h"
+#include "store/slashes.h"
 
 namespace dredge {
 
@@ -92,8 +93,9 @@ std::vector<ServedTable::MetadataFile> ServedTable::metadata_files(const Metadat
     }
   }
   for (const ListedFile& file : listed) {
-    const std::string_view parent = parent_of(file.relative_path);
-    if ((parent == "metadata" || parent == inside) && is_metadata_name(name_in_folder(file.relative_path)))
+    if (!is_metadata_name(name_in_folder(file.relative_path))) continue;
+    const std::string parent(parent_of(with_merged_slashes(file.relative_path)));
+    if (parent == "metadata" || parent == inside.transform(with_merged_slashes))
       files.push_back({join(root_, file.relative_path), file.size});
   }
   return files;
@@ -116,8 +118,15 @@ const MetadataSurvey& ServedTable::survey(const Metadata& current, std::vector<s
 
 std::vector<iceberg::Fork> ServedTable::find_forks() {
   std::vector<std::string> locations;
-  for (const std::string& folder :
-       std::set{join(root_, "metadata"), place_of(iceberg::metadata_folder(*metadata_))}) {
+  std::set folders{join(root_, "metadata"), place_of(iceberg::metadata_folder(*metadata_))};
+  // The table's writers may double the slash before the folder, which on an object store makes it another.
+  const std::string doubled = root_ + "//metadata";
+  const auto lies_there = [&](const std::string& file) {
+    return file.contains("//metadata/") && place_of(parent_of(file)) == doubled;
+  };
+  if (lies_there(recorded_) || std::ranges::any_of(metadata_->previous_files, lies_there))
+    folders.insert(doubled);
+  for (const std::string& folder : folders) {
     for (const std::string& name : context_.store.list_names(folder)) {
       if (is_metadata_name(name)) locations.push_back(join(folder, name));
     }

@@ -47,6 +47,8 @@ std::string claim_staged_files(const Handle& table, const std::string& path, con
 std::string claim_flink_files(const Handle& table, const ClaimVisitor& visit) {
   const Metadata& metadata = *table.metadata();
   std::set<std::string> folders = {join(metadata.location, "metadata"), metadata_folder(metadata)};
+  // Older versions double the slash, which on an object store makes it another folder.
+  if (metadata.location.ends_with('/')) folders.insert(metadata.location + "/metadata");
   if (auto own = metadata.properties.text("flink.manifests.location"); own && !own->empty())
     folders.insert(*own);
   std::string doubt;

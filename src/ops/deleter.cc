@@ -89,8 +89,12 @@ void Deleter::spare_needed(const Released& released, std::span<Target> some, std
   if (by_path.empty() || !released.for_each_needed) return;
   released.for_each_needed([&](const std::string& location) {
     const std::string path = context_.store.canonical(location).value_or(location);
-    auto [match, end] = by_path.equal_range(without_server(path));
-    for (; match != end; ++match) match->second->obstacle = kAlias;
+    // The canonical spelling of `s3a://b/t//x` has one slash, as for Hadoop, but Iceberg's own client keeps
+    // both.
+    for (const std::string_view spelling : {without_server(path), without_server(location)}) {
+      for (auto [match, end] = by_path.equal_range(spelling); match != end; ++match)
+        match->second->obstacle = kAlias;
+    }
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/joined.h"
 #include "store/location.h"
+#include "store/slashes.h"
 
 namespace dredge {
 namespace {
@@ -47,9 +48,9 @@ void Territory::add_neighbours(const Neighbours& neighbours) {
       if (is_this_table(*other)) {
         entries_.insert(is_alias ? std::string(kThisTable) : other->name);
       } else if (folder == other->root) {
-        nested_roots_.emplace(folder);
+        nested_roots_.insert(with_merged_slashes(folder));
       } else if (const auto inside = relative_to(root(), folder)) {
-        shared_folders_.emplace(*inside, *other);
+        shared_folders_.emplace(with_merged_slashes(*inside), *other);
       }
     }
   }
@@ -64,13 +65,15 @@ void Territory::add_neighbours(const Neighbours& neighbours) {
 
 const Registration* Territory::other_writer_of(std::string_view relative_path) const {
   for (const auto& [folder, other] : shared_folders_) {
-    if (folder.empty() || relative_to(folder, relative_path)) return &other;
+    if (folder.empty() || relative_to(folder, with_merged_slashes(relative_path))) return &other;
   }
   return nullptr;
 }
 
 std::optional<std::string> Territory::path_of(const std::string& location) {
   const std::string_view folder = parent_of(location);
+  // The folder's spelling would lose a doubled slash, which is part of an object's key.
+  if (folder.ends_with('/') && store_.medium(location) == Medium::objects) return store_.canonical(location);
   const std::scoped_lock lock(mutex_);
   auto known = canonical_folders_.find(folder);
   if (known == canonical_folders_.end()) {
@@ -96,7 +99,8 @@ bool Territory::owns(std::string_view path) {
 }
 
 bool Territory::lies_in_nested_table(std::string_view folder, std::string_view home) {
-  if (nested_roots_.contains(folder)) return true;
+  folder = folder.substr(0, folder.find_last_not_of('/') + 1);
+  if (nested_roots_.contains(with_merged_slashes(folder))) return true;
   if (folder.size() <= home.size()) return false;
   if (const auto known = nested_.find(folder); known != nested_.end()) return known->second;
   const std::string path(folder);
@@ -107,14 +111,17 @@ bool Territory::lies_in_nested_table(std::string_view folder, std::string_view h
 
 bool Territory::is_nested_table(const std::string& folder, std::span<const std::string> names) {
   const auto is_own_metadata = [&](const std::string& path) {
-    return path == join(root(), "metadata") || std::ranges::contains(folders_, path);
+    const std::string merged = with_merged_slashes(path);
+    return merged == with_merged_slashes(join(root(), "metadata")) ||
+           std::ranges::contains(folders_, merged, with_merged_slashes);
   };
   if (folder == root()) return false;
-  if (nested_roots_.contains(folder)) return true;
-  const std::string metadata = join(folder, "metadata");
-  return std::ranges::any_of(names, [&](const std::string& name) {
+  if (nested_roots_.contains(with_merged_slashes(folder))) return true;
+  return std::ranges::any_of(names, [&](const std::string& entry) {
+    const std::string_view name = name_in_folder(entry);
     if (is_iceberg_metadata(name)) return !is_own_metadata(folder);
     if (name != "metadata") return std::ranges::contains(kMarkers, name, &Marker::name);
+    const std::string metadata = join(folder, entry);
     return !is_own_metadata(metadata) &&
            std::ranges::any_of(store_.list_names(metadata), is_iceberg_metadata);
   });

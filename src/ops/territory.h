@@ -48,7 +48,7 @@ class Territory {
   std::vector<std::string> folders_;
   /// The catalog's entries with this table's root or id, its own among them.
   std::set<std::string> entries_;
-  /// The roots of the catalog's tables that lie below `folders_`.
+  /// The roots of the catalog's tables that lie below `folders_`, with merged slashes.
   std::set<std::string, std::less<>> nested_roots_;
   /// The folders that the catalog's other tables write to, by their paths from the root.
   std::map<std::string, Registration, std::less<>> shared_folders_;

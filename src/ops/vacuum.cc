@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/flat_index.h"
@@ -13,6 +14,7 @@
 #include "ops/sweep.h"
 #include "store/listed_store.h"
 #include "store/location.h"
+#include "store/slashes.h"
 
 namespace dredge {
 namespace {
@@ -29,7 +31,11 @@ class Ledger {
         cutoff_(cutoff),
         positions_(files.size()),
         claims_(files.size()) {
-    for (size_t i = 0; i < files.size(); ++i) positions_.add(hash_of(files[i].relative_path), i);
+    for (size_t i = 0; i < files.size(); ++i) {
+      const std::string& path = files[i].relative_path;
+      positions_.add(hash_of(path), i);
+      if (has_doubled_slash(path)) by_merged_path_.emplace(with_merged_slashes(path), i);
+    }
   }
 
   void add(const std::string& location, const Claim& claim) {
@@ -61,20 +67,52 @@ class Ledger {
     return names_elsewhere_.contains(name_in_folder(file.relative_path));
   }
 
+  /// Whether the table needs another listed file whose path differs only in doubled slashes.
+  [[nodiscard]] bool has_needed_twin(size_t position) const { return twins_of_needed_.contains(position); }
+
  private:
+  static bool has_doubled_slash(std::string_view path) {
+    return path.starts_with('/') || path.contains("//");
+  }
+
   [[nodiscard]] std::optional<size_t> position_of(std::string_view relative_path) const {
     return positions_.find(hash_of(relative_path),
                            [&](size_t i) { return files_[i].relative_path == relative_path; });
   }
 
   bool record(const std::optional<std::string>& path, const Claim& claim) {
-    const auto relative = path ? relative_to(territory_.root(), *path) : std::nullopt;
-    const auto position = relative ? position_of(*relative) : std::nullopt;
-    if (!position) return false;
-    std::optional<Claim>& held = claims_[*position];
+    const auto relative = path ? exactly_relative_to(territory_.root(), *path) : std::nullopt;
+    if (!relative) return false;
+    const auto position = position_of(*relative);
+    if (position) strengthen(*position, claim);
+    // A claim may protect a file that it does not name exactly, but never condemn one.
+    if (claim.kind == Kind::removed && claim.since <= cutoff_) return position.has_value();
+    const std::vector<size_t> twins = twins_of(*relative);
+    for (const size_t twin : twins) {
+      if (position)
+        twins_of_needed_.insert(twin);
+      else
+        strengthen(twin, claim);
+    }
+    return position || !twins.empty();
+  }
+
+  void strengthen(size_t position, const Claim& claim) {
+    std::optional<Claim>& held = claims_[position];
     if (!held || claim.kind < held->kind || (claim.kind == held->kind && claim.since > held->since))
       held = claim;
-    return true;
+  }
+
+  /// The other listed files that some writers would take this path for.
+  [[nodiscard]] std::vector<size_t> twins_of(std::string_view path) const {
+    std::vector<size_t> twins;
+    if (by_merged_path_.empty() && !has_doubled_slash(path)) return twins;
+    const std::string merged = with_merged_slashes(path);
+    if (const auto plain = position_of(merged)) twins.push_back(*plain);
+    for (auto [each, end] = by_merged_path_.equal_range(merged); each != end; ++each)
+      twins.push_back(each->second);
+    std::erase_if(twins, [&](size_t i) { return files_[i].relative_path == path; });
+    return twins;
   }
 
   Store& store_;
@@ -84,6 +122,9 @@ class Ledger {
   FlatIndex positions_;
   std::vector<std::optional<Claim>> claims_;
   std::set<std::string, std::less<>> names_elsewhere_;
+  /// Only the files whose paths have a doubled slash.
+  std::multimap<std::string, size_t> by_merged_path_;
+  std::set<size_t> twins_of_needed_;
 };
 
 /// Sorts files into garbage and those that stay, and notes why they stay.
@@ -218,6 +259,10 @@ class Vacuum {
     if (!judge_.is_garbage(file, ledger_.claim_on(position))) return;
     if (ledger_.is_needed_elsewhere(file)) {
       judge_.keep(file, "the table needs files of the same names outside its folder, which may be these");
+    } else if (ledger_.has_needed_twin(position)) {
+      judge_.keep(file,
+                  "the table needs files whose paths differ only in doubled slashes, and some readers take "
+                  "these for them");
     } else if (!ledger_.claim_on(position) && !census_.doubt.empty()) {
       refuse("{}: cannot prove that {} is unneeded, so nothing was deleted: {}", sweep_.table.root(),
              file.relative_path, census_.doubt);

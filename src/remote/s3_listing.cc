@@ -62,11 +62,15 @@ std::optional<Entry> first_key(const Object& object, const std::string& prefix) 
   return first;
 }
 
-/// Writers disagree on which key a path such as `a//b` or `a/./b` names. Such a key is left out of listings,
-/// so that it is never taken for an orphan.
-bool is_plain_path(std::string_view path) {
-  const auto is_odd = [](std::string_view name) { return name.empty() || name == "." || name == ".."; };
-  return !path.empty() && std::ranges::none_of(split(path, '/'), is_odd);
+/// No location names a key with a `.` or `..` part. Such an entry is cut off after that part and shown as a
+/// link, which clean-up reports but neither enters nor deletes.
+void mark_if_out_of_reach(Entry& entry) {
+  for (const std::string_view part : split(entry.name, '/')) {
+    if (part != "." && part != "..") continue;
+    entry.name.resize(part.end() - std::string_view(entry.name).begin());
+    entry.kind = EntryKind::link;
+    return;
+  }
 }
 
 std::optional<Entry> stat_by_key(const Object& object) {
@@ -96,19 +100,27 @@ std::optional<Entry> stat_by_key(const Object& object) {
 
 Listing list(const Object& folder, Depth depth) {
   const std::string prefix = prefix_of(folder);
-  Fields query{{"prefix", prefix}};
-  if (depth == Depth::one_folder) query["delimiter"] = "/";
   Listing listing;
-  for_each_key(folder, std::move(query), [&](Entry entry) {
-    const bool is_marker = entry.kind == EntryKind::file && entry.name.ends_with('/');
-    if (entry.name.ends_with('/')) entry.name.pop_back();
-    if (is_marker) listing.marked_folders.push_back(entry.name);
-    entry.name.erase(0, prefix.size());
-    const bool is_emr_marker = entry.size == 0 && entry.name.ends_with("_$folder$");
-    if (!is_marker && !is_emr_marker && is_plain_path(entry.name))
+  // A doubled slash makes a folder without a name. Its entries count as this one's, and start with a slash.
+  for (std::string start = prefix;; start += '/') {
+    Fields query{{"prefix", start}};
+    if (depth == Depth::one_folder) query["delimiter"] = "/";
+    bool has_nameless_folder = false;
+    for_each_key(folder, std::move(query), [&](Entry entry) {
+      const bool is_nameless = entry.kind == EntryKind::folder && entry.name == start + '/';
+      has_nameless_folder = has_nameless_folder || is_nameless;
+      const bool is_marker = entry.kind == EntryKind::file && entry.name.ends_with('/');
+      if (entry.name.ends_with('/')) entry.name.pop_back();
+      if (is_marker) listing.marked_folders.push_back(entry.name);
+      entry.name.erase(0, prefix.size());
+      const bool is_emr_marker = entry.size == 0 && entry.name.ends_with("_$folder$");
+      if (is_nameless || is_marker || is_emr_marker || entry.name.empty()) return true;
+      mark_if_out_of_reach(entry);
       listing.entries.push_back(std::move(entry));
-    return true;
-  });
+      return true;
+    });
+    if (!has_nameless_folder) break;
+  }
   return listing;
 }
 

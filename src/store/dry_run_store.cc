@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "store/location.h"
+#include "store/slashes.h"
 
 namespace dredge {
 namespace {
@@ -40,6 +41,13 @@ class MemoryOutput final : public OutputFile {
   std::string bytes_;
 };
 
+/// The folder whose listing shows a file, and the file's name there.
+std::pair<std::string, std::string> listed_as(Store& store, const std::string& location) {
+  if (parent_of(location).ends_with('/') && store.medium(location) == Medium::objects)
+    return folder_and_name(store.canonical(location).value_or(location));
+  return {std::string(parent_of(location)), std::string(name_in_folder(location))};
+}
+
 }  // namespace
 
 DryRunStore::Changes& DryRunStore::changes_in(std::string_view folder) {
@@ -50,14 +58,16 @@ DryRunStore::Changes& DryRunStore::changes_in(std::string_view folder) {
 
 std::optional<DryRunStore::Change> DryRunStore::change_to(const std::string& location) {
   const std::scoped_lock lock(mutex_);
-  const Changes& changes = changes_in(parent_of(location));
-  const auto found = changes.find(std::string(name_in_folder(location)));
+  const auto [folder, name] = listed_as(real_, location);
+  const Changes& changes = changes_in(folder);
+  const auto found = changes.find(name);
   return found == changes.end() ? std::nullopt : std::optional(found->second);
 }
 
 void DryRunStore::record(const std::string& location, std::shared_ptr<const std::string> bytes) {
   const std::scoped_lock lock(mutex_);
-  changes_in(parent_of(location))[std::string(name_in_folder(location))] = {std::move(bytes), clock_.now()};
+  const auto [folder, name] = listed_as(real_, location);
+  changes_in(folder)[name] = {std::move(bytes), clock_.now()};
 }
 
 std::unique_ptr<InputFile> DryRunStore::open(const std::string& location) {
@@ -108,7 +118,7 @@ std::vector<Entry> DryRunStore::list_tree(const std::string& folder) {
   Changes below;
   const std::scoped_lock lock(mutex_);
   for (const auto& [path, changes] : by_canonical_folder_) {
-    const auto relative = relative_to(root, path);
+    const auto relative = exactly_relative_to(root, path);
     if (!relative) continue;
     for (const auto& [name, change] : changes) below[join(*relative, name)] = change;
   }
@@ -126,7 +136,8 @@ std::unique_ptr<OutputFile> DryRunStore::create(const std::string& location) {
 CommitOutcome DryRunStore::put_if_absent(const std::string& location, std::string_view bytes) {
   if (stat(location)) return CommitOutcome::conflict;
   const std::scoped_lock lock(mutex_);
-  Change& change = changes_in(parent_of(location))[std::string(name_in_folder(location))];
+  const auto [folder, name] = listed_as(real_, location);
+  Change& change = changes_in(folder)[name];
   if (change.bytes) return CommitOutcome::conflict;
   change = {std::make_shared<const std::string>(bytes), clock_.now()};
   return CommitOutcome::committed;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "store/location.h"
+#include "store/slashes.h"
 
 namespace dredge {
 namespace {
@@ -13,9 +14,8 @@ using Tree = std::map<std::string, std::vector<Entry>, std::less<>>;
 /// Files `entry` under its folder, and each new folder under its own.
 void place(Tree& tree, Entry entry) {
   for (bool is_new = true; is_new;) {
-    const size_t slash = entry.name.rfind('/');
-    std::string folder = slash == std::string::npos ? "" : entry.name.substr(0, slash);
-    entry.name.erase(0, slash + 1);
+    auto [folder, name] = folder_and_name(entry.name);
+    entry.name = std::move(name);
     is_new = !tree.contains(folder);
     tree[folder].push_back(std::exchange(entry, {.name = folder, .kind = EntryKind::folder}));
   }
@@ -48,7 +48,9 @@ const std::vector<Entry>* ListedStore::entries_of(const std::string& folder) {
 }
 
 std::optional<Entry> ListedStore::stat(const std::string& location) {
-  if (const auto* entries = entries_of(std::string(parent_of(location)))) {
+  const std::string folder(parent_of(location));
+  // Such a folder's canonical spelling would lose the doubled slash, and lead to another object.
+  if (const auto* entries = folder.ends_with('/') ? nullptr : entries_of(folder)) {
     for (const Entry& entry :
          std::ranges::equal_range(*entries, name_in_folder(location), {}, &Entry::name)) {
       if (entry.kind == EntryKind::file) return entry;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "store/slashes.h"
+
 namespace dredge {
 namespace {
 
@@ -72,7 +74,9 @@ std::string map_location(std::span<const PrefixMapping> mappings, std::string_vi
   const std::string spelling = plain_spelling(location);
   size_t shortest_rest = SIZE_MAX;
   for (const PrefixMapping& mapping : mappings) {
-    const auto rest = relative_to(plain_spelling(mapping.recorded), spelling);
+    const auto below =
+        scheme_of(mapping.actual) == "s3" && scheme_of(location) == "s3" ? exactly_relative_to : relative_to;
+    const auto rest = below(plain_spelling(mapping.recorded), spelling);
     if (!rest || rest->size() >= shortest_rest) continue;
     shortest_rest = rest->size();
     result = join(mapping.actual, *rest);
