@@ -32,6 +32,11 @@ size_t length_of_value(std::string_view rest) {
   return length;
 }
 
+/// Advice spells a value that is still to be given in one of these ways.
+bool is_placeholder(std::string_view rest) {
+  return std::ranges::contains(split("VALUE NAME FOLDER", ' '), rest.substr(0, rest.find_first_of(" ,;`)")));
+}
+
 bool is_partition_folder(std::string_view before, std::string_view name, std::string_view value) {
   before.remove_suffix(name.size());
   return before.ends_with('/') && !name.contains('.') && name == lower(name) &&
@@ -43,9 +48,7 @@ void hide_values(std::string& text) {
     const std::string_view before = std::string_view(text).substr(0, equals);
     const std::string_view rest = std::string_view(text).substr(equals + 1);
     const std::string_view name = name_ending(before);
-    // Advice spells a value that is still to be given as VALUE.
-    if (!names_a_secret(name) || rest.starts_with("VALUE") || is_partition_folder(before, name, rest))
-      continue;
+    if (!names_a_secret(name) || is_placeholder(rest) || is_partition_folder(before, name, rest)) continue;
     text.replace(equals + 1, length_of_value(rest), kHidden);
   }
 }

@@ -169,7 +169,11 @@ void add_below(Folders& folders, std::string_view variable, std::string_view nam
 
 Folders hadoop_folders() {
   Folders folders = named_folders("HADOOP_CONF_DIR");
-  if (!folders.empty()) return folders;
+  const bool is_named = !folders.empty();
+  // Spark finds site files among its own too.
+  add_below(folders, "SPARK_CONF_DIR", "");
+  add_below(folders, "SPARK_HOME", "conf");
+  if (is_named) return folders;
   add_below(folders, "HADOOP_HOME", "etc/hadoop");
   folders.emplace_back("/etc/hadoop/conf");
   return folders;
@@ -193,14 +197,19 @@ Values read_site_files() {
         std::ranges::find_if(folders, [&](const auto& in) { return is_present(join(in, name)); });
     if (folder != folders.end()) reader.read(join(*folder, name));
   };
+  // These hold passwords, so they may be closed to all but the services' own users.
+  const auto read_if_open = [&](Folders folders, std::string_view name) {
+    std::erase_if(folders, [&](const auto& in) { return ::access(join(in, name).c_str(), R_OK) != 0; });
+    read_first(folders, name);
+  };
   const Folders hadoop = hadoop_folders();
-  read_first(hadoop, "ssl-client.xml");
+  read_if_open(hadoop, "ssl-client.xml");
   read_first(hadoop, "core-site.xml");
   read_first(hadoop, "hdfs-site.xml");
   read_first(hive_folders(hadoop), "hive-site.xml");
   Folders metastore = named_folders("METASTORE_CONF_DIR");
   metastore.append_range(hive_folders(hadoop));
-  read_first(metastore, "metastore-site.xml");
+  read_if_open(metastore, "metastore-site.xml");
   return reader.take();
 }
 

@@ -249,7 +249,7 @@ def test_every_kind_of_upload_carries_the_settings_and_a_checksum(minio, s3_prox
     assert table.read().num_rows == 600_000
 
 
-@pytest.mark.parametrize("source", ["site file", "environment"])
+@pytest.mark.parametrize("source", ["HADOOP_CONF_DIR", "SPARK_CONF_DIR", "environment"])
 def test_a_task_encrypts_as_its_driver_does(strict, only, monkeypatch, tmp_path, source):
     plain = strict.environment() | {"AWS_CA_BUNDLE": str(strict.certificate)}
     only(**plain)
@@ -261,6 +261,7 @@ def test_a_task_encrypts_as_its_driver_does(strict, only, monkeypatch, tmp_path,
     before = table.objects()
 
     def on_a_bare_machine(tasks):
+        monkeypatch.delenv(source, raising=False)
         only(**plain)
         return faithfully(tasks)
 
@@ -269,7 +270,7 @@ def test_a_task_encrypts_as_its_driver_does(strict, only, monkeypatch, tmp_path,
         {"fs.s3a.encryption.algorithm": "SSE-KMS", "fs.s3a.encryption.key": "lake"},
     )
     drivers = {"AWS_SERVER_SIDE_ENCRYPTION": "aws:kms", "AWS_SSE_KMS_KEY_ID": "lake"}
-    only(**plain, **(drivers if source == "environment" else {"HADOOP_CONF_DIR": str(tmp_path)}))
+    only(**plain, **(drivers if source == "environment" else {source: str(tmp_path)}))
     cluster = Cluster(on_a_bare_machine)
     cluster.call("compact", table.location)
 

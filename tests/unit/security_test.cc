@@ -38,7 +38,7 @@ TEST(Redaction, LeavesOrdinaryMessagesAlone) {
   for (const char* text :
        {"/t/token_id=7/part-0.parquet: the file is missing", "s3://b/t/mail=a@b.org/at=10:30/x: no",
         "hdfs://nn:8020/t/a@b", "abfss://container@account/t", "give --conf dredge.catalog.KEY=VALUE",
-        "(s3.delete-enabled=false); run", "", "@", "="}) {
+        "dredge.catalog.warehouse=FOLDER, or", "(s3.delete-enabled=false); run", "", "@", "="}) {
     EXPECT_EQ(redacted(text), text);
   }
 }
