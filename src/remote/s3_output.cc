@@ -1,6 +1,7 @@
 #include <deque>
 #include <future>
 
+#include "base/threads.h"
 #include "remote/s3_requests.h"
 
 namespace dredge::s3 {
@@ -37,7 +38,8 @@ class Upload {
     if (number > kMostParts)
       refuse("{}: the file is too large to upload; lower --target-size", file_.location);
     size_ += std::ssize(part);
-    in_flight_.push_back(std::async(std::launch::async, &Upload::send_part, this, number, std::move(part)));
+    in_flight_.push_back(
+        start_or_run([this, number, part = std::move(part)] { return send_part(number, part); }));
   }
 
   void complete() {
