@@ -20,7 +20,7 @@ std::optional<std::string> demand_for_protection(const Settings& hadoop) {
 }
 
 std::string http_policy(const Settings& hadoop) {
-  const std::string policy = lower(hadoop.text("dfs.http.policy").value_or(""));
+  std::string policy = lower(hadoop.text("dfs.http.policy").value_or(""));
   if (policy == "http_only" || policy == "https_only" || policy == "http_and_https") return policy;
   if (!policy.empty())
     fail(ErrorKind::usage, "dfs.http.policy must be HTTP_ONLY, HTTPS_ONLY or HTTP_AND_HTTPS");

@@ -12,7 +12,7 @@ from servers.kafka import kafka  # noqa: E402, F401
 from servers.metastore import metastore, metastore4  # noqa: E402, F401
 from servers.minio import bucket, minio, s3_proxy  # noqa: E402, F401
 from servers.postgres import postgres  # noqa: E402, F401
-from servers.rest import rest  # noqa: E402, F401
+from servers.rest import rest, rest_proxy  # noqa: E402, F401
 from servers.s3_delta import s3_delta  # noqa: E402, F401
 from servers.spark import spark  # noqa: E402, F401
 from servers.streams import stream  # noqa: E402, F401

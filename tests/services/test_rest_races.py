@@ -1,13 +1,12 @@
 """Commits that land just before dredge's own, which no requirement of the REST protocol rules out."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 from servers.catalogs import Site, batches, rest_site
-from servers.proxy import Forward, Proxy, Reply, Request, answer, matching, proxy_to
+from servers.proxy import Forward, Proxy, Reply, Request, answer, matching
 from servers.rest import RestServer
 from support.cli import FAILED, NO_HISTORY, NO_LEFTOVERS, PARTIAL
 from support.data import events
@@ -21,21 +20,15 @@ def is_expiry(request: Request) -> bool:
 
 
 @pytest.fixture
-def proxy(rest: RestServer) -> Iterator[Proxy]:
-    with proxy_to(rest.port) as proxy:
-        yield proxy
-
-
-@pytest.fixture
-def site(rest: RestServer, proxy: Proxy, tmp_path: Path, home: Path) -> Site:
+def site(rest: RestServer, rest_proxy: Proxy, tmp_path: Path, home: Path) -> Site:
     """Four commits. dredge goes through the proxy."""
     site = rest_site(rest, tmp_path)
     site.create()
-    site.name = proxy.url
+    site.name = rest_proxy.url
     return site
 
 
-def overtake(proxy: Proxy, *updates: dict, match=is_expiry, loses_reply: bool = False) -> None:
+def overtake(rest_proxy: Proxy, *updates: dict, match=is_expiry, loses_reply: bool = False) -> None:
     """Commits these just before the request that matches."""
 
     def fault(request: Request, forward: Forward) -> Reply | None:
@@ -45,7 +38,7 @@ def overtake(proxy: Proxy, *updates: dict, match=is_expiry, loses_reply: bool = 
         reply = forward(request)
         return None if loses_reply else reply
 
-    proxy.inject(match, fault)
+    rest_proxy.inject(match, fault)
 
 
 def ref(name: str, kind: str, snapshot: int, **retention: int) -> dict:
@@ -66,13 +59,13 @@ def rows_at(site: Site, name: str) -> Rows:
     ("kind", "version", "loses_reply"), [("tag", 2, False), ("branch", 2, True), ("tag", 3, False)]
 )
 def test_a_new_ref_is_put_back_and_nothing_is_deleted(
-    site: Site, proxy: Proxy, kind: str, version: int, loses_reply: bool
+    site: Site, rest_proxy: Proxy, kind: str, version: int, loses_reply: bool
 ) -> None:
     second = snapshot_ids(site)[1]
     site.run("config", "--set", f"format-version={version}")
     site.run("compact")
     before = site.files()
-    overtake(proxy, ref("keep", kind, second, max_ref_age_ms=YEAR), loses_reply=loses_reply)
+    overtake(rest_proxy, ref("keep", kind, second, max_ref_age_ms=YEAR), loses_reply=loses_reply)
     run = site.run("maintain", *NO_LEFTOVERS, expect=(FAILED, PARTIAL))
     assert run.names("keep") and run.names("has put back")
     assert before <= site.files()
@@ -87,46 +80,50 @@ def test_a_new_ref_is_put_back_and_nothing_is_deleted(
         assert site.rows() == batches(5)
 
 
-def test_a_ref_that_cannot_be_put_back_is_named(site: Site, proxy: Proxy) -> None:
+def test_a_ref_that_cannot_be_put_back_is_named(site: Site, rest_proxy: Proxy) -> None:
     before = site.files()
-    overtake(proxy, ref("keep", "tag", snapshot_ids(site)[0]))
-    proxy.inject(matching("POST"), answer(403))
+    overtake(rest_proxy, ref("keep", "tag", snapshot_ids(site)[0]))
+    rest_proxy.inject(matching("POST"), answer(403))
     run = site.run("expire", *NO_HISTORY, expect=(FAILED, PARTIAL))
     assert run.names("keep") and run.names("could not be put back") and run.names(".metadata.json")
     assert before <= site.files()
 
 
-def test_a_tag_whose_life_was_just_extended_is_put_back(site: Site, proxy: Proxy) -> None:
+def test_a_tag_whose_life_was_just_extended_is_put_back(site: Site, rest_proxy: Proxy) -> None:
     oldest = snapshot_ids(site)[0]
     site.load().manage_snapshots().create_tag(oldest, "keep", max_ref_age_ms=1).commit()
-    overtake(proxy, ref("keep", "tag", oldest, max_ref_age_ms=YEAR))
+    overtake(rest_proxy, ref("keep", "tag", oldest, max_ref_age_ms=YEAR))
     site.run("expire", *NO_HISTORY, expect=(FAILED, PARTIAL))
     assert (site.load().refs()["keep"].max_ref_age_ms, rows_at(site, "keep")) == (YEAR, batches(1))
 
 
 @pytest.mark.parametrize("change", ["gc.enabled", "history.expire.min-snapshots-to-keep", "main"])
 def test_a_retention_that_was_just_lengthened_stops_the_deletion(
-    site: Site, proxy: Proxy, change: str
+    site: Site, rest_proxy: Proxy, change: str
 ) -> None:
     before = site.files()
     update = {"action": "set-properties", "updates": {change: "false" if change == "gc.enabled" else "9"}}
     if change == "main":
         update = ref("main", "branch", snapshot_ids(site)[-1], min_snapshots_to_keep=9)
-    overtake(proxy, update)
+    overtake(rest_proxy, update)
     assert site.run("expire", *NO_HISTORY, expect=(FAILED, PARTIAL)).names("wrongly removed 3 snapshots")
     assert before <= site.files()
 
 
-def test_a_commit_that_loses_nothing_does_not_fail_the_expiry(site: Site, proxy: Proxy) -> None:
+def test_a_commit_that_loses_nothing_does_not_fail_the_expiry(site: Site, rest_proxy: Proxy) -> None:
     newest = snapshot_ids(site)[-1]
-    overtake(proxy, ref("latest", "tag", newest), {"action": "set-properties", "updates": {"comment": "new"}})
+    overtake(
+        rest_proxy, ref("latest", "tag", newest), {"action": "set-properties", "updates": {"comment": "new"}}
+    )
     assert site.run("expire", *NO_HISTORY).total("files_deleted") > 0
     assert (snapshot_ids(site), rows_at(site, "latest")) == ([newest], batches(4))
 
 
-def test_a_compaction_keeps_the_retention_that_main_was_just_given(site: Site, proxy: Proxy) -> None:
+def test_a_compaction_keeps_the_retention_that_main_was_just_given(site: Site, rest_proxy: Proxy) -> None:
     overtake(
-        proxy, ref("main", "branch", snapshot_ids(site)[-1], min_snapshots_to_keep=9), match=matching("POST")
+        rest_proxy,
+        ref("main", "branch", snapshot_ids(site)[-1], min_snapshots_to_keep=9),
+        match=matching("POST"),
     )
     site.run("maintain", *NO_LEFTOVERS)
     assert site.load().refs()["main"].min_snapshots_to_keep == 9

@@ -4,7 +4,6 @@ import base64
 import json
 import ssl
 import subprocess
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,16 +18,10 @@ from support.cli import REFUSED
 
 
 @pytest.fixture
-def proxy(rest: RestServer) -> Iterator[Proxy]:
-    with proxy_to(rest.port) as proxy:
-        yield proxy
-
-
-@pytest.fixture
-def site(rest: RestServer, proxy: Proxy, tmp_path: Path, home: Path) -> Site:
+def site(rest: RestServer, rest_proxy: Proxy, tmp_path: Path, home: Path) -> Site:
     site = rest_site(rest, tmp_path)
     site.create(commits=1)
-    site.name = proxy.url
+    site.name = rest_proxy.url
     return site
 
 
@@ -53,14 +46,17 @@ def certificate(folder: Path, name: str) -> tuple[Path, Path]:
 
 
 @pytest.fixture
-def over_tls(site: Site, proxy: Proxy, tmp_path: Path) -> Site:
+def over_tls(site: Site, rest_proxy: Proxy, tmp_path: Path) -> Site:
     """The proxy has a private authority, and demands a client's certificate."""
     server, client = certificate(tmp_path, "server"), certificate(tmp_path, "client")
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=client[0])
     tls.load_cert_chain(*server)
     tls.verify_mode = ssl.CERT_REQUIRED
-    proxy.get_request = lambda: (tls.wrap_socket(proxy.socket.accept()[0], server_side=True), (LOOPBACK, 0))
-    site.name = f"https://{LOOPBACK}:{proxy.port}"
+    rest_proxy.get_request = lambda: (
+        tls.wrap_socket(rest_proxy.socket.accept()[0], server_side=True),
+        (LOOPBACK, 0),
+    )
+    site.name = f"https://{LOOPBACK}:{rest_proxy.port}"
     site.flags += conf({"ssl.cabundle": server[0], "ssl.client.cert": client[0], "ssl.client.key": client[1]})
     return site
 
@@ -71,35 +67,35 @@ def test_a_private_authority_and_a_client_certificate(over_tls: Site) -> None:
 
 @pytest.mark.parametrize("key", ["uri", "oauth2-server-uri"])
 def test_the_server_cannot_take_the_login_off_tls(
-    over_tls: Site, proxy: Proxy, rest: RestServer, key: str
+    over_tls: Site, rest_proxy: Proxy, rest: RestServer, key: str
 ) -> None:
     with proxy_to(rest.port) as plain:
-        proxy.inject(matching("GET", "/config"), adding({"overrides": {key: plain.url}}))
+        rest_proxy.inject(matching("GET", "/config"), adding({"overrides": {key: plain.url}}))
         assert over_tls.run("history", *conf({"credential": CREDENTIAL}), expect=REFUSED).names(key)
         assert not plain.requests
 
 
 def test_a_relative_token_server_is_the_catalog(
-    site: Site, proxy: Proxy, monkeypatch: pytest.MonkeyPatch
+    site: Site, rest_proxy: Proxy, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setenv("THE_CREDENTIAL", CREDENTIAL)
     site.run(
         "history",
         *conf({"token": "", "credential": "env:THE_CREDENTIAL", "oauth2-server-uri": "login/oauth"}),
     )
-    assert proxy.requests[0].target == "/login/oauth"
+    assert rest_proxy.requests[0].target == "/login/oauth"
 
 
-def test_a_basic_login(site: Site, proxy: Proxy) -> None:
+def test_a_basic_login(site: Site, rest_proxy: Proxy) -> None:
     def as_bearer(request: Request, forward: Forward) -> Reply | None:
         return forward(replace(request, headers=request.headers | {"authorization": f"Bearer {TOKEN}"}))
 
-    proxy.inject(matching(), as_bearer, None)
+    rest_proxy.inject(matching(), as_bearer, None)
     site.run(
         "history",
         *conf({"type": "basic", "basic.username": "me", "basic.password": "pw"}, "dredge.catalog.rest.auth."),
     )
-    assert {r.headers["authorization"] for r in proxy.requests} == {
+    assert {r.headers["authorization"] for r in rest_proxy.requests} == {
         f"Basic {base64.b64encode(b'me:pw').decode()}"
     }
 
@@ -114,18 +110,24 @@ DEMANDS = {
 
 
 def test_a_demand_is_refused_wherever_it_comes_from(
-    rest: RestServer, proxy: Proxy, minio: Minio, bucket: str, s3_proxy: Proxy, tmp_path: Path, home: Path
+    rest: RestServer,
+    rest_proxy: Proxy,
+    minio: Minio,
+    bucket: str,
+    s3_proxy: Proxy,
+    tmp_path: Path,
+    home: Path,
 ) -> None:
     site = rest_site(rest, tmp_path, bucket, minio.iceberg_properties())
     site.create(commits=2)
-    site.name = proxy.url
+    site.name = rest_proxy.url
     assert site.catalog
     prefix = {"prefix": site.catalog.properties["prefix"]}
 
     def refused(name: str, target: str, fields: dict[str, object], *flags: str) -> bool:
-        proxy.reset()
-        proxy.inject(matching("GET", target), adding(fields), None)
-        return site.run("maintain", *flags, expect=REFUSED).names(name) and not proxy.count("POST")
+        rest_proxy.reset()
+        rest_proxy.inject(matching("GET", target), adding(fields), None)
+        return site.run("maintain", *flags, expect=REFUSED).names(name) and not rest_proxy.count("POST")
 
     for key, (value, _) in DEMANDS.items():
         assert refused(key, "/config", {}, *conf({key: value}))
@@ -136,10 +138,10 @@ def test_a_demand_is_refused_wherever_it_comes_from(
     assert refused("read-restrictions", "/tables/", {"read-restrictions": {"required-row-filter": False}})
     assert not s3_proxy.requests
 
-    proxy.reset()
+    rest_proxy.reset()
     harmless = {key: value for key, (_, value) in DEMANDS.items()}
     config = harmless | {"s3.acl": "private", "s3.write.tags.team": "a b"}
-    proxy.inject(matching("GET", "/tables/"), adding({"config": config, "read-restrictions": {}}), None)
+    rest_proxy.inject(matching("GET", "/tables/"), adding({"config": config, "read-restrictions": {}}), None)
     site.run("compact")
     puts = [request.headers for request in s3_proxy.requests if request.method == "PUT"]
     assert {(headers["x-amz-acl"], headers["x-amz-tagging"]) for headers in puts} == {
@@ -148,10 +150,11 @@ def test_a_demand_is_refused_wherever_it_comes_from(
     assert (site.rows(), site.data_files()) == (batches(2), 1)
 
 
-def test_a_proxy_is_used(site: Site, proxy: Proxy, rest: RestServer) -> None:
+def test_a_proxy_is_used(site: Site, rest_proxy: Proxy, rest: RestServer) -> None:
     site.name = rest.uri
-    settings = {"hostname": LOOPBACK, "port": proxy.port, "username": "me", "password": "p@ss"}
+    settings = {"hostname": LOOPBACK, "port": rest_proxy.port, "username": "me", "password": "p@ss"}
     site.run("history", *conf(settings, "dredge.catalog.rest.client.proxy."))
     assert (
-        proxy.requests[0].headers["proxy-authorization"] == f"Basic {base64.b64encode(b'me:p@ss').decode()}"
+        rest_proxy.requests[0].headers["proxy-authorization"]
+        == f"Basic {base64.b64encode(b'me:p@ss').decode()}"
     )

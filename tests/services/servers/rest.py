@@ -12,6 +12,7 @@ import pytest
 from pyiceberg.catalog.rest import RestCatalog
 
 from servers.process import LOOPBACK, free_port, is_listening, jars, java, running
+from servers.proxy import Proxy, proxy_to
 
 # It never expires, unlike the tokens that the credential buys.
 TOKEN = "static-token-for-the-tests"
@@ -58,3 +59,9 @@ def rest(tmp_path_factory: pytest.TempPathFactory) -> Iterator[RestServer]:
     with running(command, folder / "rest.log") as process:
         process.wait_until(lambda: is_listening(server.port), "REST catalog")
         yield server
+
+
+@pytest.fixture
+def rest_proxy(rest: RestServer) -> Iterator[Proxy]:
+    with proxy_to(rest.port) as proxy:
+        yield proxy
