@@ -89,7 +89,7 @@ class Lake:
     def __init__(self, minio: Minio, site) -> None:
         self.minio, self.site, self.root = minio, site, f"{site.folder}/t"
 
-    def keys(self) -> set[str]:
+    def objects(self) -> set[str]:
         return {shown(key) for key in self.minio.keys(self.root)}
 
     def put(self, *keys: str) -> None:
@@ -130,28 +130,28 @@ def test_they_are_cleaned_up_like_any_other(lake: Lake) -> None:
     live = lake.data_keys()
     lake.put(f"/data/{ORPHAN}", f"data//{ORPHAN}")
     lake.site.run("vacuum", *NO_LEFTOVERS)
-    assert {key for key in lake.keys() if key.endswith(".parquet")} == live
+    assert {key for key in lake.objects() if key.endswith(".parquet")} == live
     lake.site.run("verify")
 
     flags = (*NO_LEFTOVERS, "--keep-metadata", 0)
     predicted = lake.site.run("maintain", *flags, "--dry-run").total("files_deleted")
     assert lake.site.run("maintain", *flags).total("files_deleted") == predicted
-    assert not [key for key in lake.keys() if key.startswith("/") or "//" in key]
+    assert not [key for key in lake.objects() if key.startswith("/") or "//" in key]
     assert lake.site.rows() == batches(3)
 
 
 def test_one_object_is_never_taken_for_another(lake: Lake) -> None:
     twins = {"data/" + key.rpartition("/")[2] for key in lake.data_keys()}
     lake.put(*twins, f"data/./{ORPHAN}", "/notes.txt")
-    before = lake.keys()
+    before = lake.objects()
     run = lake.site.run("vacuum", *NO_LEFTOVERS)
-    assert lake.keys() == before
+    assert lake.objects() == before
     assert sum(kept["files"] for kept in run.table["kept"] if "doubled slashes" in kept["reason"]) == 3
     assert sum(kept["files"] for kept in run.table["kept"] if "foreign" in kept["reason"]) == 2
 
     inputs = lake.data_keys()
     lake.site.run("compact")
     lake.site.run("expire", *NO_LEFTOVERS)
-    assert twins <= lake.keys() and not inputs & lake.keys()
+    assert twins <= lake.objects() and not inputs & lake.objects()
     lake.site.load().append(events(3))
     assert lake.site.rows() == batches(4)
