@@ -36,7 +36,7 @@ constexpr auto kUnsupported = std::to_array<Unsupported>({
     // S3A's, after the bucket's own have been laid over them.
     {Service::s3, "fs.s3a.accesspoint.arn", "", "an access point"},
     {Service::s3, "fs.s3a.accesspoint.required", kOff, "an access point"},
-    {Service::s3, "fs.s3a.access.grants.enabled fs.s3a.s3.access.grants.enabled", kOff, "S3 Access Grants"},
+    {Service::s3, "fs.s3a.s3accessgrants.enabled fs.s3a.access.grants.enabled fs.s3.s3AccessGrants.enabled", kOff, "S3 Access Grants"},
     {Service::s3, "fs.s3a.delegation.token.binding", "", "delegation tokens"},
     {Service::s3, "fs.s3a.signing-algorithm fs.s3a.s3.signing-algorithm fs.s3a.sts.signing-algorithm",
                   "AWS4SignerType AWSS3V4SignerType", "another signature than version 4"},

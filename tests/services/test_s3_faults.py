@@ -151,7 +151,7 @@ def test_a_bulk_delete_repeats_throttled_keys_and_names_denied_ones(minio, s3_de
         return Reply(200, f"<DeleteResult>{''.join(errors)}</DeleteResult>".encode())
 
     s3_proxy.inject(matching("POST", "delete"), per_key)
-    run = s3_delta.run("vacuum", *NO_LEFTOVERS, expect=(FAILED, PARTIAL))
+    run = s3_delta.run("vacuum", *NO_LEFTOVERS, "--delete-foreign", expect=(FAILED, PARTIAL))
 
     assert run.names("table/denied: cannot delete: AccessDenied")
     assert run.total("files_deleted") == 2
