@@ -85,7 +85,10 @@ bool same_name(std::string_view a, std::string_view b) {
   return !(is_all_ascii(a) && is_all_ascii(b)) && lower_name(a) == lower_name(b);
 }
 
-bool look_alike(std::string_view a, std::string_view b) { return caseless_form(a) == caseless_form(b); }
+bool look_alike(std::string_view a, std::string_view b) {
+  return is_all_ascii(a) && is_all_ascii(b) ? equals_ignoring_case(a, b)
+                                            : caseless_form(a) == caseless_form(b);
+}
 
 std::string avro_compatible_name(std::string_view name) {
   const auto text = decode_utf8(name);

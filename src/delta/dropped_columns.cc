@@ -40,11 +40,12 @@ class DroppedColumns {
   [[nodiscard]] bool is_not_data(const std::string& name) const {
     const auto is_partition = [&](const Field& field) { return look_alike(field.stored_name, name); };
     if (std::ranges::any_of(definition_->partition_fields(), is_partition)) return true;
-    if (!fields_along(definition_->data_schema().fields, {{.name = name}}).empty()) return false;
     const Settings& properties = definition_->properties();
-    return name == "_change_type" || name == "__is_cdc" || name.starts_with("_row-id-col-") ||
-           name.starts_with("_row-commit-version-col-") || name == properties.text(kRowIdColumn) ||
-           name == properties.text(kRowVersionColumn);
+    const bool is_reserved =
+        name == "_change_type" || name == "__is_cdc" || name.starts_with("_row-id-col-") ||
+        name.starts_with("_row-commit-version-col-") || name == properties.text(kRowIdColumn) ||
+        name == properties.text(kRowVersionColumn);
+    return is_reserved && fields_along(definition_->data_schema().fields, {{.name = name}}).empty();
   }
 
   [[nodiscard]] int64_t last_id() const {

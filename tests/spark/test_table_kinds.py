@@ -64,6 +64,34 @@ def test_a_table_that_dropped_a_feature(spark, feature):
     maintain(table, *NO_LEFTOVERS)
 
 
+@pytest.mark.parametrize(
+    ("table_type", "properties"),
+    [
+        (Delta, {}),
+        pytest.param(Delta, {"delta.columnMapping.mode": "id"}, marks=pytest.mark.full),
+        *((Iceberg, {"write.format.default": kind}) for kind in ("parquet", "orc", "avro")),
+    ],
+)
+def test_fields_that_were_dropped_at_any_depth_are_no_obstacle(spark, table_type, properties):
+    pair = "struct<a:int,b:int>"
+    columns = {
+        "id": "int",
+        "gone": f"array<{pair}>",
+        "s": pair,
+        "l": f"array<{pair}>",
+        "m": f"map<int,{pair}>",
+    }
+    table = table_type(spark, columns, properties)
+    insert(table, *["1, array(struct(2, 3)), struct(4, 5), array(struct(6, 7)), map(8, struct(9, 10))"] * 2)
+    if not properties:
+        table.set_properties(DROPPABLE["columnMapping"])
+    table.alter("RENAME COLUMN s TO t")
+    table.alter("DROP COLUMNS (gone, t.a, l.element.a, m.value.b)")
+    table.alter("ADD COLUMNS (gone string, t.a string)")
+
+    maintain(table)
+
+
 def test_a_clustered_table_whose_column_mapping_was_removed(spark):
     table = Delta(spark, {"a": "int", "b": "int"}, DROPPABLE["columnMapping"], "CLUSTER BY (a)")
     insert(table, "1, 1")

@@ -32,7 +32,7 @@ class History:
         self.ids: set[int] = set()
         self._next_id = 0
         self._numbers = count(100)
-        self._freed_names: list[str] = []
+        self.freed_names: list[str] = []
         self._retained: dict[int, Rows] = {}
         self._forgotten: set[int] = set()
         self._files_rewritten = 0
@@ -93,14 +93,14 @@ class History:
 
     def add_column(self) -> None:
         """Reuses an earlier column's name where it can, which matching by name would get wrong."""
-        name = self._freed_names.pop() if self._freed_names else self.fresh_name("c")
+        name = self.freed_names.pop() if self.freed_names else self.fresh_name("c")
         self.columns[name] = self.rng.choice(sorted(PRIMITIVES | NESTED))
         self.table.alter(f"ADD COLUMN `{name}` {self.columns[name]}")
 
     def rename_column(self) -> None:
         old = self.rng.choice(sorted(self.columns))
         self.rename(old, self.fresh_name("renamed "))
-        self._freed_names.append(old)
+        self.freed_names.append(old)
 
     def rename(self, old: str, new: str) -> None:
         self.table.alter(f"RENAME COLUMN `{old}` TO `{new}`")
@@ -110,7 +110,7 @@ class History:
         name = self.rng.choice(sorted(self.columns))
         self.table.alter(f"DROP COLUMN `{name}`")
         del self.columns[name]
-        self._freed_names.append(name)
+        self.freed_names.append(name)
 
     def widen_column(self) -> None:
         name = self.rng.choice([name for name, kind in self.columns.items() if kind in WIDER])

@@ -129,9 +129,17 @@ def change_case(history: History) -> None:
     history.rename(new + "_", _upper(new))
 
 
+def _make_names_plain(history: History) -> None:
+    """Delta allows a space in a name only under column mapping, which the next change may remove."""
+    history.freed_names.clear()
+    for name in [name for name in history.columns if " " in name]:
+        history.rename(name, name.replace(" ", "_"))
+
+
 def replace(history: History) -> None:
     """One column goes, one changes case, and one changes its type."""
     table = history.table
+    _make_names_plain(history)
     gone, respelled, retyped = history.rng.sample(sorted(history.columns), 3)
     history.columns = {
         _upper(name) if name == respelled else name: "string" if name == retyped else kind
@@ -163,8 +171,7 @@ def drop_feature(history: History) -> None:
     table.set_properties(DROPPABLE[feature])
     history.delete()
     if feature == "columnMapping":
-        for name in [name for name in history.columns if " " in name]:
-            history.rename(name, name.replace(" ", "_"))
+        _make_names_plain(history)
     table.alter(f"DROP FEATURE {feature}")
     history.maintain(("maintain",))
     # A later step may widen a column.
