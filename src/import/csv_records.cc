@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include "base/column_names.h"
 #include "base/spreadsheet.h"
@@ -56,7 +57,7 @@ class CsvRecords final : public Records {
           "out",
           excerpt(cells[0].text));
     }
-    Datum* value = &record_[1];
+    Datum* value = std::next(record_.data());
     for (size_t i = layout_.first_row_number ? 1 : 0; i < cells.size(); ++i) {
       if (i < names_.size() && !names_[i].empty()) {
         value->text = text_of(cells[i]);

@@ -90,7 +90,7 @@ std::unique_ptr<InputFile> ReopenedFile::open_first() {
   if (location_ == kStandardInput) return copy(bytes_of_pipe(stdin));
   const std::string path(local_path(location_).value_or(""));
   struct stat status{};
-  if (::stat(path.c_str(), &status) != 0 || !(S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)))
+  if (::stat(path.c_str(), &status) != 0 || (!S_ISFIFO(status.st_mode) && !S_ISCHR(status.st_mode)))
     return store_.open(location_);
   const std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })> pipe(
       std::fopen(path.c_str(), "rbe"));

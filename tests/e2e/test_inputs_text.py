@@ -149,6 +149,7 @@ REFUSALS = [
     ("name,tags\na,\nTags, Name\n,b", "line 3: the header stands here again"),
     ("id,name\n1,a\nid,name,day\n2,b,", "a second header"),
     ("\n\n", "empty"),
+    ("\u00a0\nx", "names no column"),
     ("id,name\n1,Zoë".encode("latin-1"), "line 2: 'Zo\\xeb' is not UTF-8"),
     ("id,name\n1,a".encode("utf-16"), "not UTF-8"),
     ('{"id":1}'.encode("utf-16-le"), "not UTF-8"),
