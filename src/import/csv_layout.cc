@@ -29,7 +29,7 @@ bool is_filled(const Cell& cell) { return !trim(cell.text).empty(); }
 
 struct SampleRow : CsvRow {
   size_t offset = 0;
-  /// What stands above it is empty or a comment, or is a lone cell that cannot head a file of one column.
+  /// What stands above it is empty or a comment, or is a lone phrase in a file with commas.
   bool is_set_off = false;
   int64_t filled = 0;
   /// How many of its cells name a column. Without a table, 1 if it is set off and has words above figures.
@@ -50,7 +50,8 @@ struct Sample {
       if (!size) break;
       end += *size;
       row.filled = std::ranges::count_if(row.cells(), is_filled);
-      sets_off = row.filled == 0 || row.at(0).text.starts_with('#') || (row.filled == 1 && delimiter == ',');
+      sets_off = row.filled == 0 || row.at(0).text.starts_with('#') ||
+                 (row.filled == 1 && delimiter == ',' && row.at(0).text.contains(' '));
       if (row.filled > 0) rows.push_back(std::move(row));
     }
     std::set<std::string> names;
@@ -99,7 +100,8 @@ Sample best_sample(std::string_view text, const Schema& table, const TextOptions
   if (best.width() != 1 || options.header == false) return std::move(best);
   for (const auto& [delimiter, end, rows, header] : samples) {
     if (options.header || !table.fields.empty() || rows.size() < 3 || rows[1].filled < 2) continue;
-    if (rows[1].cells().size() == rows[2].cells().size() && (rows[1].is_set_off || rows[2].has_figure()))
+    if (rows[1].cells().size() == rows[2].cells().size() &&
+        (delimiter == ',' || rows[1].is_set_off || rows[2].has_figure()))
       refuse("{} could be a title or the only column's name; remove it, or add --header",
              excerpt(rows[0].at(0).text));
   }

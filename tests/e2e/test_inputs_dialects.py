@@ -189,7 +189,7 @@ LAYOUTS = {
     "uneven commas": ("name\nSmith, John\nJones\n", [], {"name": ["Smith, John", "Jones"]}),
     "--header": ("ids\na;b\n1;2\n3;4\n", ["--header"], {"ids": ["a;b", "1;2", "3;4"]}),
     "years for names": ("land,2021\nFR,1\n", ["--header"], {"land": ["FR"], "2021": [1]}),
-    "a title": ("Report\nid,s\n1,a\n", [], {"id": [1], "s": ["a"]}),
+    "a title": ("Sales report\nid,s\n1,a\n", [], {"id": [1], "s": ["a"]}),
     "a comment": ("# made, today\nid,s\n1,a\n", [], {"id": [1], "s": ["a"]}),
     "words in the first row": ("a,b\nc,d\n1,e\n", [], {"a": ["c", "1"], "b": ["d", "e"]}),
     "--no-header": ("1,a\n2,b\n", ["--no-header"], {"_c0": [1, 2], "_c1": ["a", "b"]}),
@@ -214,6 +214,7 @@ def test_a_layout_in_doubt_makes_no_table(root, tmp_path):
     for name, text, flags, cause in [
         ("in.csv", "name\nSmith, John\nDoe, Jane\n", [], "add --header"),
         ("in.csv", "ids\na;b\n1;2\n3;4\n", [], "add --header"),
+        ("in.csv", "address\nMain St, Bath\nHigh St, 12\n", [], "add --header"),
         ("in.csv", "1,a\n2,b\n", [], "--no-header"),
         (SPARK_PART, "ann,x\nbob,y\n", [], "--no-header"),
         ("in.csv", "a,b;c\nd,e;f\n", [], "add --delimiter"),
