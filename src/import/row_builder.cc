@@ -43,6 +43,7 @@ class RowBuilder::Target {
         column_(std::move(column)),
         notation_(rules.notation),
         skips_unknown_(rules.skips_unknown),
+        keeps_codes_(rules.keeps_codes),
         never_empty_(std::ranges::contains(rules.never_empty, column_)) {
     if (const auto found = rules.notes.find(column_); found != rules.notes.end()) note_ = found->second;
     for (const Slot& child : slot_.children())
@@ -90,6 +91,11 @@ class RowBuilder::Target {
     if (meaning && !meaning->other.empty() && !is_plain_decimal(type, datum, notation_)) {
       refuse("{}; write {}", describe_doubt(column_, datum.text, *meaning),
              is_moment(type) ? "dates as 2022-01-31" : "numbers without a mark between thousands");
+    }
+    if (keeps_codes_ && datum.kind == Kind::string && is_number(type) &&
+        is_code(without_blanks(datum.text))) {
+      refuse("column {} holds the string {}, which its type {} would change", excerpt(column_),
+             excerpt(datum.text), type_text(type));
     }
     auto value = meaning ? exact_value(type, meaning->plain) : literal_value(type, datum);
     if (!value) refuse_misfit(datum);
@@ -151,6 +157,7 @@ class RowBuilder::Target {
   std::string column_;
   Notation notation_;
   bool skips_unknown_;
+  bool keeps_codes_;
   bool never_empty_;
   ColumnNote note_;
   std::vector<Target> children_;

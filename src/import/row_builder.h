@@ -12,6 +12,8 @@ struct RowRules {
   Notation notation;
   /// Whether to pass over the names that the schema lacks. If not, only their nulls are.
   bool skips_unknown = false;
+  /// Whether to refuse a string such as `007` for a number, as the column's type may have been a guess.
+  bool keeps_codes = false;
   /// Lengths and defaults to hold each row to.
   ColumnNotes notes;
   /// The columns that the table records as text, in which an empty value would read back as null.

@@ -131,6 +131,14 @@ Meaning Meaning::under(Convention convention) && {
   return {.plain = std::move(convention == Convention::second && !other.empty() ? other : plain)};
 }
 
+bool is_code(std::string_view text) {
+  if (text == "-0" || text.starts_with('+') || text.ends_with('.')) return true;
+  if (text.starts_with('-')) text.remove_prefix(1);
+  // Programs write an exponent with a sign, or behind a fraction.
+  if (!all_digits(text) && text.find_first_not_of("0123456789eE") == std::string_view::npos) return true;
+  return text.size() > 1 && text[0] == '0' && is_digit(text[1]);
+}
+
 Meaning number_meaning(std::string_view text) {
   if (all_digits(text)) return {.plain = std::string(text)};
   const bool negative = take(text, "-") || take(text, "\u2212");

@@ -31,6 +31,8 @@ struct Meaning {
   [[nodiscard]] Meaning under(Convention convention) &&;
 };
 
+/// `007`, `+4420`, `-0`, `5.` and `12E3` are codes, which a number would change.
+bool is_code(std::string_view text);
 Meaning number_meaning(std::string_view text);
 /// A date, then perhaps `T` and a time, then perhaps `Z` or an offset that is not zero. With a `pattern`, the
 /// date must fit that or be as in ISO 8601.

@@ -15,15 +15,6 @@ namespace {
 
 using Kind = Datum::Kind;
 
-/// `007`, `+4420`, `-0`, `5.` and `12E3` are codes, which a number would change.
-bool is_code(std::string_view text) {
-  if (text == "-0" || text.starts_with('+') || text.ends_with('.')) return true;
-  if (text.starts_with('-')) text.remove_prefix(1);
-  // Programs write an exponent with a sign, or behind a fraction.
-  if (!all_digits(text) && text.find_first_not_of("0123456789eE") == std::string_view::npos) return true;
-  return text.size() > 1 && text[0] == '0' && is_digit(text[1]);
-}
-
 bool holds(const Type& type, const Datum& container) {
   if (container.kind == Kind::array) return type.kind == TypeKind::list;
   return container.kind == Kind::object && (type.kind == TypeKind::structure || type.kind == TypeKind::map);

@@ -5,13 +5,15 @@
 #include "import/names.h"
 #include "import/survey.h"
 #include "import/text_source.h"
+#include "settings/registry.h"
 
 namespace dredge::kafka {
 namespace {
 
 /// The commit would refuse the whole batch for such a row, and could not say which message it was.
-input::RowRules rules_of(Table& table) {
-  input::RowRules rules{.notes = table.edit()->columns().notes};
+input::RowRules rules_of(const Context& context, Table& table) {
+  input::RowRules rules{.keeps_codes = context.conf.flag(setting::kAutoMerge) == true,
+                        .notes = table.edit()->columns().notes};
   if (table.format() != "delta") return rules;
   for (const PartitionField& field : table.partition_specs().front()->fields)
     rules.never_empty.push_back(field.source_name);
@@ -31,7 +33,7 @@ HeldRows::HeldRows(const Context& context, Table& table, const Options& options,
       options_(options),
       merged_(std::move(merged)),
       schema_(new_appender().schema()),
-      builder_(schema_, rules_of(table)) {}
+      builder_(schema_, rules_of(context, table)) {}
 
 Appender HeldRows::new_appender() const {
   Appender appender(context_, table_, options_);

@@ -185,6 +185,16 @@ def test_auto_merge_adds_the_columns_of_good_messages_alone(stream, kind, tmp_pa
     assert rows.to_pydict() == {"id": [0, 1, 2], "score": [None, 1.5, None]}
 
 
+def test_a_type_that_auto_merge_chose_changes_no_value(stream, tmp_path):
+    flow, dead = stream(), tmp_path / "dead.jsonl"
+    at = "2022-04-03T12:00:00+02:00"
+    flow.produce([f'{{"id":0,"zip":12345,"at":"{at}"}}', '{"id":1,"zip":"00123"}', '{"id":2,"zip":"77"}'])
+    flow.catch_up(*AUTO_MERGE, "--dead-letter", dead)
+    rows = flow.table.read().drop_columns(["tags", "day"]).sort_by("id")
+    assert rows.to_pydict() == {"id": [0, 2], "zip": [12345, 77], "at": [at, None]}
+    assert "'00123', which its type bigint would change" in dead.read_text()
+
+
 # Bad records.
 
 BAD = {
