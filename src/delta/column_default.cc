@@ -26,7 +26,7 @@ std::optional<std::string> unquoted(std::string_view literal) {
 std::optional<std::string> literal_text(std::string_view literal) {
   const size_t quote = literal.find('\'');
   if (quote == std::string_view::npos) {
-    const std::string word = lower(literal);
+    std::string word = lower(literal);
     if (word == "true" || word == "false") return word;
     const std::string_view number = literal.substr(0, literal.find_last_not_of("YSLBDF") + 1);
     return parse_number<double>(number) ? std::optional<std::string>(number) : std::nullopt;
