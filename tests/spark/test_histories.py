@@ -187,7 +187,7 @@ def test_drawn_delta(spark, seed):
     History(table, columns, rng).play(draw(rng, "delta", has_defaults=False), first)
 
 
-@pytest.mark.parametrize("seed", seeds(0))
+@pytest.mark.parametrize("seed", seeds(0, 1, 2))
 def test_drawn_iceberg(spark, seed):
     """Two seeds in three start from imported files."""
     rng, imported, version = Random(f"iceberg {seed}"), seed % 3 != 2, 3 - seed % 2
