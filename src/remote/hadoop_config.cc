@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstdlib>
 #include <pugixml.hpp>
 #include <set>
@@ -37,6 +38,7 @@ std::string current_name(std::string_view name) {
       {"fs.default.name", "fs.defaultFS"},
       {"dfs.https.need.client.auth", "dfs.client.https.need-auth"},
       {"fs.s3a.server-side-encryption-algorithm", "fs.s3a.encryption.algorithm"},
+      {"fs.s3a.server-side-encryption-kms-master-key-id", "fs.s3a.encryption.key"},
       {"fs.s3a.server-side-encryption.key", "fs.s3a.encryption.key"},
       {"fs.s3a.server-side-encryption-key", "fs.s3a.encryption.key"}};
   const auto found = renamed.find(name);
@@ -93,6 +95,24 @@ class SiteReader {
            lower(result.description()));
     }
     read_children(document, path, depth);
+  }
+
+  void read_first(const Folders& folders, std::string_view name) {
+    const auto folder =
+        std::ranges::find_if(folders, [&](const auto& in) { return is_present(join(in, name)); });
+    if (folder != folders.end()) read(join(*folder, name));
+  }
+
+  /// For files that hold passwords, and so may be closed to all but the services' own users.
+  void read_if_open(Folders folders, std::string_view name) {
+    std::erase_if(folders, [&](const auto& in) { return ::access(join(in, name).c_str(), R_OK) != 0; });
+    read_first(folders, name);
+  }
+
+  void read_hadoops(const Folders& folders) {
+    read_if_open(folders, "ssl-client.xml");
+    read_first(folders, "core-site.xml");
+    read_first(folders, "hdfs-site.xml");
   }
 
   Values take() { return std::move(values_); }
@@ -169,13 +189,25 @@ void add_below(Folders& folders, std::string_view variable, std::string_view nam
 
 Folders hadoop_folders() {
   Folders folders = named_folders("HADOOP_CONF_DIR");
-  const bool is_named = !folders.empty();
-  // Spark finds site files among its own too.
-  add_below(folders, "SPARK_CONF_DIR", "");
-  add_below(folders, "SPARK_HOME", "conf");
-  if (is_named) return folders;
+  if (!folders.empty()) return folders;
   add_below(folders, "HADOOP_HOME", "etc/hadoop");
   folders.emplace_back("/etc/hadoop/conf");
+  return folders;
+}
+
+Folders spark_folders() {
+  Folders folders;
+  add_below(folders, "SPARK_CONF_DIR", "");
+  add_below(folders, "SPARK_HOME", "conf");
+  return folders;
+}
+
+Folders yarn_folders() {
+  const std::string value = environment("YARN_CONF_DIR").value_or("");
+  Folders folders;
+  for (const std::string_view folder : split(value, ':')) {
+    if (!folder.empty()) folders.emplace_back(folder);
+  }
   return folders;
 }
 
@@ -183,34 +215,35 @@ Folders hive_folders(const Folders& hadoop) {
   Folders folders = named_folders("HIVE_CONF_DIR");
   if (!folders.empty()) return folders;
   add_below(folders, "HIVE_HOME", "conf");
-  add_below(folders, "SPARK_CONF_DIR", "");
-  add_below(folders, "SPARK_HOME", "conf");
+  folders.append_range(spark_folders());
   folders.append_range(hadoop);
   folders.emplace_back("/etc/hive/conf");
+  folders.append_range(yarn_folders());
   return folders;
+}
+
+/// Fills in what `values` lacks. A session token belongs to its own key.
+void lay_under(Values& values, Values under) {
+  if (values.contains("fs.s3a.access.key")) under.erase("fs.s3a.session.token");
+  values.merge(under);
 }
 
 Values read_site_files() {
   SiteReader reader;
-  const auto read_first = [&](const Folders& folders, std::string_view name) {
-    const auto folder =
-        std::ranges::find_if(folders, [&](const auto& in) { return is_present(join(in, name)); });
-    if (folder != folders.end()) reader.read(join(*folder, name));
-  };
-  // These hold passwords, so they may be closed to all but the services' own users.
-  const auto read_if_open = [&](Folders folders, std::string_view name) {
-    std::erase_if(folders, [&](const auto& in) { return ::access(join(in, name).c_str(), R_OK) != 0; });
-    read_first(folders, name);
-  };
   const Folders hadoop = hadoop_folders();
-  read_if_open(hadoop, "ssl-client.xml");
-  read_first(hadoop, "core-site.xml");
-  read_first(hadoop, "hdfs-site.xml");
-  read_first(hive_folders(hadoop), "hive-site.xml");
+  reader.read_hadoops(hadoop);
+  reader.read_first(hive_folders(hadoop), "hive-site.xml");
   Folders metastore = named_folders("METASTORE_CONF_DIR");
   metastore.append_range(hive_folders(hadoop));
-  read_if_open(metastore, "metastore-site.xml");
-  return reader.take();
+  reader.read_if_open(metastore, "metastore-site.xml");
+  Values values = reader.take();
+  // These are on Spark's class path too, so either copy of a file may be the one that the writers follow.
+  for (const Folders& folders : {spark_folders(), yarn_folders()}) {
+    SiteReader other;
+    other.read_hadoops(folders);
+    lay_under(values, other.take());
+  }
+  return values;
 }
 
 /// `NAME`, `NAME-default if unset` or `NAME:-default if unset or empty`.
@@ -253,6 +286,18 @@ std::string expanded(const Values& values, const std::string& raw) {
   return text;
 }
 
+/// delta-rs takes the `AWS_` variables as settings too, in any letter case.
+Values aws_settings_in(const Settings& conf) {
+  Values values;
+  for (const auto& [key, value] : conf.all()) {
+    if (!lower(key).starts_with("aws_")) continue;
+    std::string name = key;
+    for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+    values[name] = value;
+  }
+  return values;
+}
+
 /// The run's own settings for Hadoop and Hive.
 Values hadoop_settings_in(const Settings& conf) {
   constexpr auto kBare =
@@ -267,6 +312,7 @@ Values hadoop_settings_in(const Settings& conf) {
                                 [&](std::string_view start) { return entry.first.starts_with(start); });
   });
   lay_over_hadoop(values, bare);
+  lay_over_hadoop(values, aws_settings_in(conf));
   return values;
 }
 
@@ -285,6 +331,18 @@ Settings read_hadoop_config(const Settings& conf) {
   lay_over_hadoop(raw, hadoop_settings_in(conf));
   Values values;
   for (const auto& [key, value] : raw) values.emplace(key, expanded(raw, value));
+  return {std::move(values), ErrorKind::usage};
+}
+
+Settings with_parquet_encryption(const Settings& conf) {
+  Values values = conf.all();
+  try {
+    for (const auto& [key, value] : read_site_files()) {
+      const bool is_encryption = key.starts_with("parquet.encryption.") || key.starts_with("parquet.crypto.");
+      if (is_encryption && !values.contains(key)) values.emplace("spark.hadoop." + key, value);
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): only a remote store needs readable site files.
+  }
   return {std::move(values), ErrorKind::usage};
 }
 

@@ -8,8 +8,11 @@
 namespace dredge {
 
 /// What Hadoop's and Hive's site files say, under Hadoop's current names, with the run's settings laid over
-/// them: those under `spark.hadoop.` and `spark.hive.`, and bare ones such as `fs.`, `dfs.` and `hive.`.
+/// them: those under `spark.hadoop.` and `spark.hive.`, and bare ones such as `fs.`, `dfs.`, `hive.` and
+/// `AWS_`.
 Settings read_hadoop_config(const Settings& conf);
+/// The run's settings, with what the site files say about encrypting Parquet files, wherever those lie.
+Settings with_parquet_encryption(const Settings& conf);
 /// Lays a catalog's `hadoop.` properties over Hadoop's settings, as Spark does.
 Settings with_catalogs_own(const Settings& hadoop, const std::map<std::string, std::string>& properties);
 /// Puts `over` into `values` under Hadoop's current names. Where it has both names of a setting, the current

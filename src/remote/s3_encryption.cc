@@ -60,6 +60,17 @@ void require_keys_in_use(const Settings& settings, const CipherSettings& owner, 
   }
 }
 
+/// SSE-S3 takes no key, so it must not silently win over an owner that gives one.
+void refuse_overruled_keys(const Settings& settings, const CipherSettings& winner) {
+  for (const CipherSettings& owner : kCipherSettings) {
+    for (const char* name : {owner.kms_keys[0], owner.kms_keys[1], owner.customer_key}) {
+      if (!settings.text(name)) continue;
+      refuse("{} is set, but {} asks for SSE-S3, which uses no key; unset one of them", name,
+             settings.text(winner.kinds[0]) ? winner.kinds[0] : winner.kinds[1]);
+    }
+  }
+}
+
 void use_customer_key(Config& config, const char* key_name) {
   const std::string key = config.settings.text(key_name).value_or("");
   const auto bytes = aws::from_base64(key);
@@ -117,6 +128,7 @@ void read_encryption(Config& config) {
     require_keys_in_use(settings, owner, &owner == winner || uses_kms(cipher) ? cipher : Cipher::none);
     if (&owner == winner) break;
   }
+  if (cipher == Cipher::managed) refuse_overruled_keys(settings, *winner);
   if (cipher == Cipher::managed) config.headers_to_create["x-amz-server-side-encryption"] = "AES256";
   if (cipher == Cipher::customer) use_customer_key(config, winner->customer_key);
   if (uses_kms(cipher)) use_kms(config, cipher);

@@ -91,6 +91,14 @@ class IdentityFinder {
     return keys("fs.s3a.access.key", "fs.s3a.secret.key", "fs.s3a.session.token");
   }
 
+  /// Spark copies the environment's keys into Hadoop's settings.
+  [[nodiscard]] std::optional<Identity> keys_under_spark() const {
+    if (auto identity = s3a_keys()) return identity;
+    return look_up_(Source::environment).transform([](const aws::Credentials& found) {
+      return Identity{.credentials = found, .origin = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"};
+    });
+  }
+
   [[nodiscard]] std::optional<Identity> from_catalog() const {
     // dredge renews vended keys by loading the table again.
     const bool is_vended =
@@ -142,9 +150,15 @@ class IdentityFinder {
   [[nodiscard]] std::optional<Identity> from_provider(const char* key, const std::string& name) const {
     if (name == "AnonymousAWSCredentialsProvider" || name == "AnonymousCredentialsProvider")
       return anonymous();
-    if (name == "SimpleAWSCredentialsProvider") return s3a_keys();
-    if (name == "TemporaryAWSCredentialsProvider")
-      return settings_.text("fs.s3a.session.token") ? s3a_keys() : std::nullopt;
+    if (name == "SimpleAWSCredentialsProvider" || name == "BasicAWSCredentialsProvider")
+      return keys_under_spark();
+    if (name == "TemporaryAWSCredentialsProvider") {
+      auto identity = keys_under_spark();
+      return identity && !identity->credentials.token.empty() ? identity : std::nullopt;
+    }
+    // Only a Java process has system properties.
+    if (name == "SystemPropertiesCredentialsProvider" || name == "SystemPropertyCredentialsProvider")
+      return std::nullopt;
     if (!std::ranges::contains(kProviderSources, name, &std::pair<std::string_view, Source>::first)) {
       refuse(
           "{} names {}, a Java credential provider that dredge cannot run; list one of Hadoop's or AWS's own "

@@ -24,6 +24,35 @@ constexpr std::array kPortableVariables{
     "AWS_SSE_CUSTOMER_KEY_BASE64", "AWS_IAM_ROLE_ARN",         "AWS_S3_ASSUME_ROLE_ARN",
     "AWS_IAM_ROLE_SESSION_NAME",   "AWS_S3_ROLE_SESSION_NAME", "AWS_REQUEST_PAYER"};
 
+/// The variables that say who asks which server, and that the standard chain takes from the environment
+/// alone.
+constexpr std::array kChainVariables{"AWS_ACCESS_KEY_ID",
+                                     "AWS_ACCESS_KEY",
+                                     "AWS_SECRET_ACCESS_KEY",
+                                     "AWS_SECRET_KEY",
+                                     "AWS_SESSION_TOKEN",
+                                     "AWS_TOKEN",
+                                     "AWS_PROFILE",
+                                     "AWS_DEFAULT_PROFILE",
+                                     "AWS_CONFIG_FILE",
+                                     "AWS_SHARED_CREDENTIALS_FILE",
+                                     "AWS_ROLE_ARN",
+                                     "AWS_WEB_IDENTITY_TOKEN_FILE",
+                                     "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+                                     "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+                                     "AWS_EC2_METADATA_DISABLED",
+                                     "AWS_ENDPOINT_URL",
+                                     "AWS_ENDPOINT_URL_S3",
+                                     "AWS_ENDPOINT_URL_STS"};
+
+void refuse_misplaced_variables(const Settings& settings) {
+  for (const char* name : kChainVariables) {
+    if (!settings.text(name) || settings.text(name) == aws::variable(name)) continue;
+    refuse("{} is read from the environment alone; export it, or use the fs.s3a setting for the same purpose",
+           name);
+  }
+}
+
 Fields aws_variables() {
   Fields values;
   for (char** each = environ; *each != nullptr; ++each) {
@@ -101,6 +130,7 @@ Settings settings_of_bucket(const std::string& bucket, const Fields& granted, co
   std::erase_if(values, [](const auto& entry) { return trim(entry.second).empty(); });
 
   Settings settings(std::move(values), ErrorKind::usage);
+  refuse_misplaced_variables(settings);
   refuse_unsupported(Service::remote_store, settings);
   refuse_unsupported(Service::s3, settings);
   if (const std::string key = "s3.access-points." + bucket; settings.text(key)) {

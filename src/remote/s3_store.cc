@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "remote/s3_folder_encryption.h"
 #include "remote/s3_requests.h"
 #include "remote/stores.h"
 #include "store/location.h"
@@ -48,9 +49,16 @@ Address address_of(std::string_view location) {
        net::without_secrets(location));
 }
 
+void go_up(std::string& path) { path.resize(path.contains('/') ? path.rfind('/') : 0); }
+
 class S3Store final : public Store {
  public:
-  S3Store(net::Client& client, const Settings& conf) : ambient_(client, conf) {}
+  S3Store(net::Client& client, const Settings& conf)
+      : ambient_(client, conf), run_encryption_(encryption_of_run(conf)) {
+    for (const auto& [warehouse, encryption] : encryption_of_warehouses(conf)) {
+      if (const auto address = parse(warehouse)) warehouse_encryption_.emplace(address->path(), encryption);
+    }
+  }
 
   std::unique_ptr<InputFile> open(const std::string& location) override {
     return s3::open(file_at(location));
@@ -74,6 +82,12 @@ class S3Store final : public Store {
   void check_removable(const std::string& folder) override { check_may_delete(at(folder)); }
 
   void grant(const std::string& prefix, const StorageProperties& properties) override {
+    if (prefix.starts_with(kEncryptionGrant)) {
+      const auto folder = parse(std::string_view(prefix).substr(kEncryptionGrant.size()));
+      const std::scoped_lock lock(mutex_);
+      if (folder) table_encryption_[folder->path()] = encryption_in(properties(false));
+      return;
+    }
     const auto address = parse(prefix);
     // A catalog may give a bare scheme for all of S3.
     const std::string_view start = std::string_view(prefix).substr(0, prefix.find_last_not_of(":/") + 1);
@@ -136,16 +150,37 @@ class S3Store final : public Store {
  private:
   struct Grant {
     StorageProperties properties;
-    std::map<std::string, std::shared_ptr<Account>> by_bucket;
+    /// By bucket and encryption.
+    std::map<std::pair<std::string, FolderEncryption>, std::shared_ptr<Account>> accounts;
   };
+
+  /// The nearest table and the nearest warehouse count. The caller holds `mutex_`.
+  [[nodiscard]] FolderEncryption encryption_at(std::string path) const {
+    FolderEncryption encryption{.of_run = run_encryption_};
+    if (table_encryption_.empty() && warehouse_encryption_.empty()) return encryption;
+    for (; !path.empty(); go_up(path)) {
+      const auto table = table_encryption_.find(path);
+      if (table != table_encryption_.end() && encryption.of_table.empty())
+        encryption.of_table = table->second;
+      if (!encryption.of_warehouses.empty()) continue;
+      for (auto [each, end] = warehouse_encryption_.equal_range(path); each != end; ++each)
+        encryption.of_warehouses.push_back(each->second);
+    }
+    return encryption;
+  }
 
   std::shared_ptr<Account> account_for(const Address& address) {
     std::string prefix = address.path();
     const std::scoped_lock lock(mutex_);
-    while (!grants_.contains(prefix)) prefix.resize(prefix.contains('/') ? prefix.rfind('/') : 0);
+    while (!grants_.contains(prefix)) go_up(prefix);
     Grant& grant = grants_.at(prefix);
-    std::shared_ptr<Account>& account = grant.by_bucket[address.bucket];
-    if (!account) account = std::make_shared<Account>(ambient_, address.bucket, grant.properties);
+    const FolderEncryption encryption = encryption_at(address.path());
+    std::shared_ptr<Account>& account = grant.accounts[{address.bucket, encryption}];
+    if (account) return account;
+    account = std::make_shared<Account>(ambient_, address.bucket,
+                                        [encryption, granted = grant.properties](bool renew) {
+                                          return encryption.added_to(granted ? granted(renew) : Fields{});
+                                        });
     return account;
   }
 
@@ -186,6 +221,10 @@ class S3Store final : public Store {
   std::mutex mutex_;
   /// By `bucket/key`. The empty prefix is always there.
   std::map<std::string, Grant> grants_{{"", {}}};
+  Fields run_encryption_;
+  /// These two are by `bucket/key` too.
+  std::map<std::string, Fields> table_encryption_;
+  std::multimap<std::string, Fields> warehouse_encryption_;
   std::set<std::string> marked_folders_;
   std::mutex checking_;
   std::set<std::string> checked_buckets_;

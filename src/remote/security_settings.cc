@@ -47,6 +47,9 @@ constexpr auto kUnsupported = std::to_array<Unsupported>({
     {Service::s3, "fs.s3a.auth.profile.file", "", "a profile file other than AWS_SHARED_CREDENTIALS_FILE"},
     {Service::s3, "fs.s3a.client.s3.custom.headers fs.s3a.client.sts.custom.headers", "", "custom headers"},
     {Service::s3, "fs.s3a.proxy.domain", "", "an NTLM proxy"},
+    // Databricks' own.
+    {Service::s3, "fs.s3a.stsAssumeRole.arn", "",
+                  "a role by Databricks' name instead of AssumedRoleCredentialProvider and fs.s3a.assumed.role.arn"},
     // Those of EMR's own file system.
     {Service::s3, "fs.s3.enableServerSideEncryption fs.s3.serverSideEncryption.kms.keyId", kOff,
                   "encryption by EMRFS's names instead of fs.s3a.encryption.algorithm and fs.s3a.encryption.key"},

@@ -183,7 +183,7 @@ def test_hadoops_providers_are_tried_in_their_order(
     ("providers", "code"),
     [
         ("com.example.Vault,a.EnvironmentVariableCredentialsProvider", REFUSED),
-        ("a.SimpleAWSCredentialsProvider", FAILED),
+        ("a.SystemPropertiesCredentialsProvider", FAILED),
         ("a.AssumedRoleCredentialProvider", USAGE),
     ],
 )
@@ -191,6 +191,25 @@ def test_nothing_stands_in_for_hadoops_providers(table, machine, keys, monkeypat
     set_keys(monkeypatch, keys["environment"])
     assert table.run("history", "--conf", f"{PROVIDERS}={providers}", expect=code).names(PROVIDERS)
     assert not machine.store.requests
+
+
+@pytest.mark.parametrize("name", ["Simple", "Basic", "Temporary"])
+def test_hadoops_keys_come_from_the_environment_as_under_spark(table, machine, keys, monkeypatch, name):
+    providers = f"a.SystemPropertiesCredentialsProvider,a.{name}AWSCredentialsProvider"
+    flags = ("--conf", f"{PROVIDERS}={providers}")
+    assert table.run("history", *flags, expect=FAILED).names(PROVIDERS)
+    set_keys(monkeypatch, keys["environment"])
+    table.run("history", *flags)
+    assert machine.acted_as() == {"environment"}
+
+
+@pytest.mark.parametrize(
+    "name", ["AWS_ACCESS_KEY_ID", "aws_profile", "spark.hadoop.AWS_ROLE_ARN", "fs.s3a.stsAssumeRole.arn"]
+)
+def test_an_identity_that_would_be_ignored_is_refused(table, machine, name):
+    run = table.run("history", "--conf", f"{name}=hidden", expect=REFUSED)
+    assert name.removeprefix("spark.hadoop.").lower() in (run.stdout + run.stderr).lower()
+    assert "hidden" not in run.stdout + run.stderr and not machine.store.requests
 
 
 def test_hadoops_role_keeps_its_policy_and_its_caller(table, machine, keys):

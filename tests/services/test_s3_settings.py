@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import pyarrow.parquet as pq
 import pytest
 
+from servers.catalogs import conf as settings_flags
 from servers.hdfs import write_site
 from servers.minio import DOMAIN, Minio, started_minio, use_aws_environment
 from servers.process import LOOPBACK, PROGRAMS, free_port
@@ -73,6 +74,7 @@ def test_wrong_credentials_are_named_but_not_shown(minio, table, only, wrong, co
         ({}, {"encryption.algorithm": "SSE-C", "encryption.key": "hidden"}, USAGE, "fs.s3a.encryption.key"),
         ({}, {"encryption.algorithm": "CSE-KMS"}, REFUSED, "fs.s3a.encryption.algorithm"),
         ({"AWS_SSE_KMS_KEY_ID": "mine"}, {}, REFUSED, "AWS_SERVER_SIDE_ENCRYPTION"),
+        ({"AWS_SSE_KMS_KEY_ID": "hidden"}, {"encryption.algorithm": "AES256"}, REFUSED, "AWS_SSE_KMS_KEY_ID"),
         ({"AWS_ALLOW_HTTP": "false"}, {}, REFUSED, "AWS_ALLOW_HTTP"),
         ({"AWS_USE_FIPS_ENDPOINT": "true"}, {}, REFUSED, "AWS_USE_FIPS_ENDPOINT"),
         ({}, {"aws.credentials.provider": "a.AnonymousAWSCredentialsProvider"}, FAILED, "anonymous"),
@@ -278,6 +280,111 @@ def test_a_task_encrypts_as_its_driver_does(strict, only, monkeypatch, tmp_path,
     for name in table.objects() - before:
         reply = strict.call("HEAD", f"{table.location.removeprefix('s3://')}/{name}")
         assert reply.headers["x-amz-server-side-encryption-aws-kms-key-id"].endswith("lake")
+
+
+class Keyed:
+    """A bucket on the server that has the key `lake`."""
+
+    def __init__(self, server: Minio, rows: PurePath) -> None:
+        self.server, self.rows, self.bucket = server, rows, server.new_bucket()
+        self.variables = server.environment() | {"AWS_CA_BUNDLE": str(server.certificate)}
+
+    def keys_used(self, *command: object) -> set[str]:
+        """The KMS keys of the files that a command adds, with "" for none."""
+        whole = S3Delta(self.server, self.bucket)
+        before = whole.objects()
+        dredge(*command)
+        paths = [f"{self.bucket.removeprefix('s3://')}/{name}" for name in whole.objects() - before]
+        header = "x-amz-server-side-encryption-aws-kms-key-id"
+        return {self.server.call("HEAD", path).headers.get(header, "").split(":")[-1] for path in paths}
+
+    def keys_of_an_append(self, *flags: str) -> set[str]:
+        table = f"{self.bucket}/table"
+        return self.keys_used(
+            "create", table, "--table-format", "delta", "--like", self.rows, *flags
+        ) | self.keys_used("append", table, self.rows, *flags)
+
+
+@pytest.fixture
+def keyed(strict, only, tmp_path):
+    pq.write_table(events(0), rows := tmp_path / "rows.parquet")
+    keyed = Keyed(strict, rows)
+    only(**keyed.variables)
+    return keyed
+
+
+SITE_FOLDERS = {
+    "HADOOP_CONF_DIR": "",
+    "HADOOP_HOME": "etc/hadoop",
+    "SPARK_CONF_DIR": "",
+    "SPARK_HOME": "conf",
+    "YARN_CONF_DIR": "",
+}
+KMS = {"fs.s3a.encryption.algorithm": "SSE-KMS", "fs.s3a.encryption.key": "lake"}
+OTHER_KMS = KMS | {"fs.s3a.encryption.key": "other"}
+
+
+@pytest.mark.parametrize(
+    "sites",
+    [
+        {"HADOOP_HOME": KMS, "SPARK_HOME": {}},
+        {"HADOOP_CONF_DIR": {}, "SPARK_CONF_DIR": KMS},
+        {"HADOOP_CONF_DIR": {}, "SPARK_HOME": {}, "YARN_CONF_DIR": KMS},
+        {"HADOOP_HOME": KMS, "SPARK_CONF_DIR": OTHER_KMS, "YARN_CONF_DIR": OTHER_KMS},
+    ],
+    ids="+".join,
+)
+def test_no_site_file_hides_another(keyed, monkeypatch, tmp_path, sites):
+    for variable, settings in sites.items():
+        (folder := tmp_path / variable / SITE_FOLDERS[variable]).mkdir(parents=True)
+        write_site(folder / "core-site.xml", settings)
+        monkeypatch.setenv(variable, str(tmp_path / variable))
+    assert keyed.keys_of_an_append() == {"lake"}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"AWS_SERVER_SIDE_ENCRYPTION": "aws:kms", "AWS_SSE_KMS_KEY_ID": "lake"},
+        {"aws_server_side_encryption": "aws:kms", "aws_sse_kms_key_id": "lake"},
+        {"s3.sse.type": "kms", "s3.sse.key": "lake"},
+        {"dredge.catalog.s3.sse.type": "kms", "dredge.catalog.s3.sse.key": "lake"},
+        {
+            "fs.s3a.server-side-encryption-algorithm": "SSE-KMS",
+            "fs.s3a.server-side-encryption-kms-master-key-id": "lake",
+        },
+    ],
+    ids=lambda settings: list(settings)[1],
+)
+def test_the_runs_key_applies_to_a_path_under_any_name(keyed, settings):
+    assert keyed.keys_of_an_append(*settings_flags(settings, "")) == {"lake"}
+
+
+def test_a_hadoop_catalogs_key_applies_to_paths_in_its_warehouse_alone(keyed):
+    def catalog(name: str, folder: str, key: str) -> list[str]:
+        settings = {
+            "type": "hadoop",
+            "warehouse": f"{keyed.bucket}/{folder}/",
+            "s3.sse.type": "kms",
+            "s3.sse.key": key,
+        }
+        return settings_flags(settings, f"spark.sql.catalog.{name}.")
+
+    flags = [
+        *catalog("ours", "house", "lake"),
+        *catalog("unrelated", "tab", "other"),
+        "--allow-unsafe-commit",
+    ]
+    table = f"{keyed.bucket}/house/db/t"
+    assert keyed.keys_used("create", table, "--table-format", "iceberg", "--like", keyed.rows, *flags) == {
+        "lake"
+    }
+    assert keyed.keys_used("append", table, keyed.rows, *flags) == {"lake"}
+    assert keyed.keys_of_an_append(*flags) == {""}
+
+    flags += catalog("twin", "house", "other")
+    assert dredge("append", table, keyed.rows, *flags, "--json", expect=REFUSED).names("--catalog")
+    assert keyed.keys_used("append", "db.t", keyed.rows, "--catalog", "ours", *flags) == {"lake"}
 
 
 def test_a_profile_names_the_authority_to_trust(strict, only, tmp_path):

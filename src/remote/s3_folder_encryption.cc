@@ -1,0 +1,93 @@
+#include "remote/s3_folder_encryption.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "base/text.h"
+
+namespace dredge::s3 {
+namespace {
+
+bool has_key(const Fields& properties) {
+  constexpr std::array kKeys{"s3.sse.key", "s3.sse-kms-key-id", "hadoop.fs.s3a.encryption.key",
+                             "hadoop.fs.s3a.server-side-encryption.key"};
+  return std::ranges::any_of(kKeys, [&](const char* key) { return properties.contains(key); });
+}
+
+bool has_customer_key(const Fields& properties) {
+  return std::ranges::any_of(properties, [](const auto& entry) {
+    const bool is_kind = entry.first == "s3.sse.type" || entry.first == "s3.server-side-encryption";
+    return is_kind && std::ranges::contains(split("custom sse-c", ' '), lower(trim(entry.second)));
+  });
+}
+
+/// A catalog may also use Hadoop's names.
+Fields encryption_of_catalog(const Fields& properties) {
+  Fields found = encryption_in(properties);
+  for (const auto& [key, value] : properties) {
+    if (key.starts_with("hadoop.fs.s3a.") && key.contains("encryption")) found[key] = value;
+  }
+  return found;
+}
+
+}  // namespace
+
+Fields FolderEncryption::added_to(Fields granted) const {
+  if (!has_key(granted)) granted.insert_range(of_run);
+  if (!has_key(granted) && !of_warehouses.empty()) {
+    if (std::ranges::adjacent_find(of_warehouses, std::not_equal_to()) != of_warehouses.end()) {
+      refuse(
+          "several Hadoop catalogs hold this folder and encrypt it differently; choose one with --catalog, "
+          "or give --conf s3.sse.type and s3.sse.key");
+    }
+    granted.insert_range(of_warehouses.front());
+  }
+  if (of_table.empty()) return granted;
+  // Every read needs a customer key, so a table's own metadata can neither bring one nor replace one.
+  if (has_customer_key(of_table) != has_customer_key(granted)) {
+    refuse(
+        "the table's properties and the run's settings disagree on whether s3.sse.type is a customer's key; "
+        "make them agree");
+  }
+  if (has_customer_key(granted)) return granted;
+  if (has_key(of_table)) {
+    granted.erase("s3.sse.key");
+    granted.erase("s3.sse-kms-key-id");
+  }
+  for (const auto& [key, value] : of_table) granted[key] = value;
+  return granted;
+}
+
+Fields encryption_in(const Fields& properties) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"s3.sse.type", "s3.sse.key", "s3.server-side-encryption", "s3.sse-kms-key-id"});
+  Fields found;
+  for (const auto& [key, value] : properties) {
+    if (std::ranges::contains(kNames, key) && !trim(value).empty() && lower(value) != "none")
+      found[key] = value;
+  }
+  return found;
+}
+
+Fields encryption_of_run(const Settings& conf) {
+  Fields found = encryption_of_catalog(settings_below(conf, "dredge.catalog."));
+  found.merge(encryption_in(conf.all()));
+  return found;
+}
+
+std::multimap<std::string, Fields> encryption_of_warehouses(const Settings& conf) {
+  constexpr std::string_view kWarehouse = "warehouse";
+  std::multimap<std::string, Fields> found;
+  for (const auto& [key, warehouse] : conf.all()) {
+    if (!key.starts_with("spark.sql.catalog.") || !key.ends_with(".warehouse")) continue;
+    Fields properties = settings_below(conf, key.substr(0, key.size() - kWarehouse.size()));
+    const bool is_hadoop =
+        lower(properties["type"]) == "hadoop" || properties["catalog-impl"].ends_with(".HadoopCatalog");
+    if (Fields encryption = encryption_of_catalog(properties); is_hadoop && !encryption.empty())
+      found.emplace(trim(warehouse), std::move(encryption));
+  }
+  return found;
+}
+
+}  // namespace dredge::s3

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "remote/s3_settings.h"
+
+namespace dredge::s3 {
+
+/// Before the prefix of a `Store::grant`, it asks only that new files below that folder be encrypted. The
+/// other grants go on deciding which server is asked, and as whom.
+inline constexpr std::string_view kEncryptionGrant = "encryption:";
+
+/// The encryption that is asked for one folder, besides what the run's catalog asks for.
+struct FolderEncryption {
+  /// From the properties of the table that lies there.
+  Fields of_table;
+  /// From the run's settings.
+  Fields of_run;
+  /// From each Hadoop catalog whose warehouse holds the folder.
+  std::vector<Fields> of_warehouses;
+
+  auto operator<=>(const FolderEncryption&) const = default;
+
+  /// Adds it to a catalog's properties. The table's key comes first, then the catalog's, the run's and the
+  /// warehouse's.
+  [[nodiscard]] Fields added_to(Fields granted) const;
+};
+
+/// Those of Iceberg's and PyIceberg's properties that ask S3 to encrypt.
+Fields encryption_in(const Fields& properties);
+/// What the run asks for under a catalog's names, bare or after `dredge.catalog.`.
+Fields encryption_of_run(const Settings& conf);
+/// What each of Spark's Hadoop catalogs asks for, by its warehouse. Their tables may be named by path too.
+std::multimap<std::string, Fields> encryption_of_warehouses(const Settings& conf);
+
+}  // namespace dredge::s3
