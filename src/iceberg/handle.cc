@@ -1,6 +1,7 @@
 #include "iceberg/handle.h"
 
 #include "base/json.h"
+#include "model/clock_lead.h"
 #include "store/location.h"
 
 namespace dredge::iceberg {
@@ -85,7 +86,11 @@ void Handle::read_newest(Step step, const std::function<void()>& read) {
   });
 }
 
-Timestamp Handle::commit_time() const { return std::max(context_.clock.now(), metadata_->last_updated); }
+Timestamp Handle::commit_time() const {
+  // Java rejects a commit that is older than the last, so a time in the future would lock its writers out.
+  const Duration lead = measure_clock_lead(context_, catalog_->root());
+  return std::max(context_.clock.now() - lead, metadata_->last_updated);
+}
 
 void Handle::log_previous_file(Json& next) const {
   Json& log = next["metadata-log"];

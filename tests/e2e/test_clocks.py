@@ -48,3 +48,9 @@ def test_a_fast_clock_expires_no_tag(iceberg, tmp_path):
     iceberg.write(events(9))
     run_ahead(iceberg, tmp_path, "expire")
     assert "keep" in iceberg.metadata()["refs"]
+
+
+def test_a_fast_clock_stamps_no_iceberg_commit_in_the_future(iceberg, tmp_path):
+    assert run_ahead(iceberg, tmp_path, "maintain").total("commits") > 0
+    metadata = iceberg.metadata()
+    assert max(metadata["last-updated-ms"], metadata["snapshots"][-1]["timestamp-ms"]) <= now_ms()
