@@ -170,6 +170,11 @@ CatalogService* Session::catalog() {
   return catalog_.get();
 }
 
+void Session::set_known_folders(std::set<std::string> folders) {
+  known_folders_ = std::move(folders);
+  if (known_folders_.size() > 1) context_.neighbours = [this]() -> const Neighbours& { return neighbours(); };
+}
+
 const Neighbours& Session::neighbours() {
   // A run may last for days, as ingest's does. A table that is younger than this has no file old enough to
   // go.
@@ -177,7 +182,13 @@ const Neighbours& Session::neighbours() {
   if (!neighbours_ || clock_.now() - neighbours_read_at_ >= kFresh) {
     neighbours_read_at_ = clock_.now();
     try {
-      neighbours_ = read_neighbours(context_, *catalog());
+      neighbours_ = read_neighbours(context_, [&] {
+        if (catalog() != nullptr) return catalog()->records();
+        std::vector<TableRecord> records;
+        for (const std::string& folder : known_folders_)
+          records.push_back(record_of_folder(context_, folder));
+        return records;
+      });
     } catch (const Error& error) {
       neighbours_ = std::unexpected(error);
     }

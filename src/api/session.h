@@ -2,6 +2,7 @@
 
 #include <expected>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "api/cluster.h"
@@ -43,6 +44,8 @@ class Session {
   /// Opening a table by a local path puts remote stores out of reach, so that a copy never touches the
   /// original's files. This undoes that.
   void reach_everywhere() { router_.stay_local(false); }
+  /// Without a catalog, the tables in these canonical folders are each other's neighbours.
+  void set_known_folders(std::set<std::string> folders);
 
  private:
   /// Lets the context exist before the stores that read its settings.
@@ -75,6 +78,7 @@ class Session {
   std::unique_ptr<CatalogService> catalog_;
   std::optional<std::expected<Neighbours, Error>> neighbours_;
   Timestamp neighbours_read_at_;
+  std::set<std::string> known_folders_;
 };
 
 /// Opens a folder or an Iceberg metadata file where it is found.

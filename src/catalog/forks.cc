@@ -40,17 +40,25 @@ class Surveyor {
     trace_ancestors();
     for (const std::string& location : locations) {
       if (explained_.contains(name_in_folder(location))) continue;
-      if (const auto other = read(location)) explain(other);
+      if (const auto other = read(location)) {
+        explain(other);
+      } else if (!is_named_for(name_in_folder(location), entry_)) {
+        const auto file = context_.store.stat(location);
+        if (file && file->size > 0) survey_.unrelated.push_back(location);
+      }
     }
     // Where the table's logs are short, a file that was read later may show that a head only lost a race.
     std::erase_if(survey_.forks, [&](const iceberg::Fork& fork) {
-      return fork.commits_ahead == 0 && is_same_table(*fork.head) && follows_own_file(*fork.head);
+      if (fork.commits_ahead > 0 || !is_same_table(*fork.head) || !follows_own_file(*fork.head)) return false;
+      for (const std::string& file : fork.files) survey_.strays.emplace(name_in_folder(file));
+      return true;
     });
+    survey_.strays.insert_range(logged_);
     return std::move(survey_);
   }
 
  private:
-  /// Null if the file is gone, or if its writer has not finished it.
+  /// Null if the file is gone, or is not the whole metadata of a table.
   [[nodiscard]] std::shared_ptr<const Metadata> read(const std::string& location) const {
     try {
       return iceberg::read_metadata(location, context_.store.read(location));
@@ -62,6 +70,7 @@ class Surveyor {
 
   void accept_as_own(const Metadata& own) {
     explained_.emplace(name_in_folder(own.file));
+    survey_.strays.emplace(name_in_folder(own.file));
     for (const std::string& file : own.previous_files) {
       explained_.emplace(name_in_folder(file));
       logged_.emplace(name_in_folder(file));
@@ -116,15 +125,15 @@ class Surveyor {
     const auto is_logged = [&](const std::string& file) { return logged_.contains(name_in_folder(file)); };
     if (std::ranges::any_of(other.previous_files, is_logged)) return !follows_own_file(other);
     // The files that would tell its lineage are gone, so only its snapshot can.
-    return other.current_id && !own_snapshots_.contains(*other.current_id) && is_intact(other);
+    const iceberg::Snapshot* head = other.current();
+    if (head == nullptr || own_snapshots_.contains(head->id)) return false;
+    return !(head->parent && own_snapshots_.contains(*head->parent)) && is_intact(other);
   }
 
   void explain(const std::shared_ptr<const Metadata>& other) {
     const bool is_ours = is_same_table(*other);
-    if (!is_ours && other->snapshots.empty() && other->previous_files.empty()) {
-      survey_.unborn.emplace(name_in_folder(other->file));
-      return;
-    }
+    // A failed attempt to create a table leaves such a file, which is then an orphan like any other.
+    if (!is_ours && other->snapshots.empty() && other->previous_files.empty()) return;
     const int64_t ahead = is_ours ? commits_ahead(*other, current_) : 0;
     if (is_ours && !may_be_live(*other, ahead)) return accept_as_own(*other);
     iceberg::Fork fork{.head = other, .files = {other->file}, .commits_ahead = ahead};

@@ -15,8 +15,10 @@ struct MetadataSurvey {
   std::vector<iceberg::Fork> forks;
   /// The files that the table's own logs lead back to.
   std::set<std::string, std::less<>> ancestors;
-  /// The files that a table without a single commit left, as a failed attempt to create one does.
-  std::set<std::string, std::less<>> unborn;
+  /// The files that are this table's as far as can be told, such as the losers of races.
+  std::set<std::string, std::less<>> strays;
+  /// The locations of those that are no table's metadata, as a view's is not.
+  std::vector<std::string> unrelated;
 };
 
 /// Sorts the files at these locations by their lineage. One file vouches for those in its log, so few are

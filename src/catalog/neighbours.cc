@@ -1,9 +1,12 @@
 #include "catalog/neighbours.h"
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <mutex>
 #include <set>
 
+#include "catalog/hadoop.h"
 #include "iceberg/locations.h"
 #include "store/location.h"
 
@@ -20,22 +23,42 @@ std::string found_at(const Context& context, const std::string& recorded) {
   }
 }
 
-/// Loads other tables' metadata, from any thread. A server that fails only after a long wait, as a retired
-/// cluster does, is not waited for again.
+/// Whether a store would give the same answer on every run, as it does for a file that is gone or closed to
+/// us.
+bool is_lasting(const Error& error) {
+  constexpr std::array kDenials{"AccessDenied", "HTTP status 403", "AccessControlException",
+                                "Permission denied"};
+  return error.kind() != ErrorKind::failed || std::ranges::any_of(kDenials, [&](const char* denial) {
+           return std::string_view(error.what()).contains(denial);
+         });
+}
+
+/// Loads other tables' metadata, from any thread. One table that is broken must not hold up the clean-up of
+/// all the others, so what the catalog says of its location then has to do.
 class MetadataLoader {
  public:
-  std::shared_ptr<const iceberg::Metadata> load(const TableRecord& record) {
-    constexpr auto kLongWait = std::chrono::seconds(5);
+  /// Sets `is_unknown` if another run may fare better.
+  std::shared_ptr<const iceberg::Metadata> load(const TableRecord& record, bool& is_unknown) {
+    // Without a location the catalog itself gives the metadata, and its failure is one to list the catalog.
+    if (!record.load || record.location.empty()) return record.load ? record.load() : nullptr;
     const std::string_view location = record.location;
     const std::string server(location.substr(0, location.size() - iceberg::bare_path(location).size()));
-    if (!record.load || is_down(server)) return nullptr;
+    is_unknown = is_down(server);
+    if (is_unknown) return nullptr;
     const auto start = std::chrono::steady_clock::now();
-    auto metadata = record.load();
-    if (!metadata && !local_path(location) && std::chrono::steady_clock::now() - start > kLongWait) {
+    try {
+      return record.load();
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::interrupted) throw;
+      is_unknown = !is_lasting(error);
+    }
+    // A server that fails only after a long wait, as a retired cluster does, is not waited for again.
+    constexpr auto kLongWait = std::chrono::seconds(5);
+    if (is_unknown && std::chrono::steady_clock::now() - start > kLongWait) {
       const std::scoped_lock lock(mutex_);
       down_.insert(server);
     }
-    return metadata;
+    return nullptr;
   }
 
  private:
@@ -50,7 +73,7 @@ class MetadataLoader {
 
 Registration registration_of(const Context& context, const TableRecord& record, MetadataLoader& loader) {
   Registration table{.name = record.name, .format = record.format, .root = record.location};
-  if (const auto metadata = loader.load(record)) {
+  if (const auto metadata = loader.load(record, table.is_unknown)) {
     table.id = metadata->uuid;
     table.root = metadata->location;
     table.folders = iceberg::custom_folders(*metadata);
@@ -62,9 +85,9 @@ Registration registration_of(const Context& context, const TableRecord& record, 
 
 }  // namespace
 
-Neighbours read_neighbours(const Context& context, CatalogService& catalog) {
+Neighbours read_neighbours(const Context& context, const std::function<std::vector<TableRecord>()>& list) {
   try {
-    const std::vector<TableRecord> records = catalog.records();
+    const std::vector<TableRecord> records = list();
     std::vector<Registration> tables(records.size());
     MetadataLoader loader;
     context.workers.waiting().for_each("reading the catalog", records.size(), [&](size_t i) {
@@ -88,18 +111,18 @@ TableRecord record_of_pointer(const Context& context, std::string name, const st
           .format = "iceberg",
           .location = std::string(name_in_folder(folder) == "metadata" ? parent_of(folder) : folder),
           .load = [&context, file = map_location(context.map_prefix, metadata_file)] {
-            return unless_unreadable([&] { return iceberg::read_metadata(file, context.store.read(file)); });
+            return iceberg::read_metadata(file, context.store.read(file));
           }};
 }
 
-std::shared_ptr<const iceberg::Metadata> unless_unreadable(
-    const std::function<std::shared_ptr<const iceberg::Metadata>()>& load) {
-  try {
-    return load();
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::interrupted) throw;
-    return nullptr;
-  }
+TableRecord record_of_folder(const Context& context, const std::string& folder) {
+  const auto load = [&context, folder]() -> std::shared_ptr<const iceberg::Metadata> {
+    if (!is_iceberg_table(context.store, folder)) return nullptr;
+    auto metadata = hadoop_catalog(context, folder)->load();
+    // By its folder, a copy of a table is read from its own files.
+    return found_at(context, metadata->location) == folder ? metadata : nullptr;
+  };
+  return {.name = folder, .location = folder, .load = load};
 }
 
 }  // namespace dredge

@@ -150,6 +150,7 @@ Released ServedTable::release_superseded(const Metadata& current, int64_t keep,
   std::vector<MetadataFile> files = metadata_files(current, listed);
   const MetadataSurvey& lineage = survey(
       current, files | std::views::transform(&MetadataFile::location) | std::ranges::to<std::vector>());
+  for (const std::string& location : lineage.unrelated) visit(location, {.kind = Claim::Kind::foreign});
   std::set<std::string_view> forked;
   for (const iceberg::Fork& fork : lineage.forks) forked.insert(fork.files.begin(), fork.files.end());
   // What lost a race was never logged. It counts as superseded, unless the folder may be shared.
@@ -159,8 +160,8 @@ Released ServedTable::release_superseded(const Metadata& current, int64_t keep,
     const auto version = catalog_version(name);
     if (!version || version >= current_version) return true;
     if (lineage.ancestors.contains(name)) return false;
-    return !relative_to(root_, file.location) || forked.contains(file.location) ||
-           lineage.unborn.contains(name);
+    return !relative_to(root_, file.location) || !lineage.strays.contains(name) ||
+           forked.contains(file.location);
   });
   std::map<std::string_view, int64_t> place_in_log;
   for (int64_t i = 0; i < std::ssize(current.previous_files); ++i)

@@ -40,8 +40,8 @@ struct TableRecord {
   std::string format;
   /// As recorded. Empty if only the metadata says.
   std::string location;
-  /// Gives an Iceberg table's UUID, location and properties, or null if they are closed to us. Called from
-  /// any thread.
+  /// Gives an Iceberg table's UUID, location and properties, or null if the catalog will not show them.
+  /// Called from any thread.
   std::function<std::shared_ptr<const iceberg::Metadata>()> load;
 };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "catalog/hadoop.h"
-#include "catalog/neighbours.h"
 #include "catalog/versions.h"
 #include "store/location.h"
 
@@ -75,12 +74,11 @@ class Warehouse final : public CatalogService {
         if (error.kind() == ErrorKind::interrupted) throw;
         continue;
       }
-      found.push_back({.name = TableName{space, entry.name}.text(),
-                       .format = "iceberg",
-                       .location = folder,
-                       .load = [&context = context_, folder] {
-                         return unless_unreadable([&] { return hadoop_catalog(context, folder)->load(); });
-                       }});
+      found.push_back(
+          {.name = TableName{space, entry.name}.text(),
+           .format = "iceberg",
+           .location = folder,
+           .load = [&context = context_, folder] { return hadoop_catalog(context, folder)->load(); }});
     }
   }
 

@@ -117,6 +117,30 @@ std::string doubt_about_head(const Head& head, const LogListing& listing) {
 
 void check_log_has_its_end(const Head& head) { list_log_with_its_end(head); }
 
+std::vector<Removal> removals_in(const Head& head, const Released& expiring) {
+  int64_t last = -1;
+  for (const std::string& location : expiring.in_order) {
+    const auto file = parse_log_name(name_in_folder(location));
+    if (file && file->kind == LogFile::Kind::commit) last = std::max(last, file->version);
+  }
+  std::vector<Removal> removals;
+  if (last < 0) return removals;
+  const Log& log = head.log();
+  const Timeline timeline(log, *head.definition(), log.list(), last);
+  const auto note = [&](const std::string& location, const Claim& claim) {
+    const auto path = relative_to(log.root(), location);
+    const Resemblance resemblance = path ? resemblance_of(*head.definition(), *path) : Resemblance{};
+    if (path && !(resemblance.in_name && resemblance.in_place)) removals.push_back({location, claim});
+  };
+  try {
+    claim_from_commits(log, timeline, Timestamp::min(), Timestamp::max(), note);
+  } catch (const Error& error) {
+    // A damaged entry that has expired must still go. The files that it removed then stay, as foreign ones.
+    if (error.kind() != ErrorKind::damaged) throw;
+  }
+  return removals;
+}
+
 Census take_census(const Head& head, const Retention& retention, const ClaimVisitor& visit) {
   const Log& log = head.log();
   const Timestamp now = retention.now(log.context().clock);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "delta/head.h"
 #include "model/table.h"
@@ -13,6 +14,15 @@ namespace dredge::delta {
 std::string doubt_about_head(const Head& head, const LogListing& listing);
 /// Throws Error(refused) on such a sign. A commit or a checkpoint would hide the signs from a later vacuum.
 void check_log_has_its_end(const Head& head);
+
+/// A file that a commit has removed, and when.
+struct Removal {
+  std::string location;
+  Claim claim;
+};
+
+/// What the commits that are about to expire say of the files that only they show to be the table's.
+std::vector<Removal> removals_in(const Head& head, const Released& expiring);
 
 /// Claims live files, removed files, the deletion vectors of both, and change data files.
 Census take_census(const Head& head, const Retention& retention, const ClaimVisitor& visit);

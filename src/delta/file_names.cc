@@ -15,7 +15,8 @@ constexpr std::string_view kChangeFolder = "_change_data";
 
 constexpr auto kWritersNames = std::to_array<const char*>({
     // Spark, delta-rs and dredge number the part, and Flink counts after the UUID. The codec comes last.
-    "@(part|cdc)-?(0-)<uuid>?([-.]c0|-0)?(.+([a-z0_])).parquet",
+    // On a local disk, delta-rs adds a count until the file is whole.
+    "@(part|cdc)-?(0-)<uuid>?([-.]c0|-0)?(.+([a-z0_])).parquet?(#0)",
     "deletion_vector_<uuid>.bin",
     // Trino starts with its query's id, and adds no extension.
     "0_0_0_+([a-z0])[-_]<uuid>?(.parquet)",

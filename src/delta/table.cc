@@ -153,7 +153,9 @@ class DeltaTable final : public Table {
 
   Expiry expire(const Retention& retention) override {
     head_.refresh_for(Step::expire);
-    return expire_log(head_, retention);
+    Expiry expiry = expire_log(head_, retention);
+    if (retention.vacuum_follows) expired_removals_ = removals_in(head_, expiry.released);
+    return expiry;
   }
 
   [[nodiscard]] PathRole role_of(std::string_view relative_path) const override {
@@ -166,6 +168,7 @@ class DeltaTable final : public Table {
   Census census(const Retention& retention, std::span<const ListedFile> /*listed*/,
                 const ClaimVisitor& visit) override {
     head_.refresh_for(Step::vacuum);
+    for (const auto& [location, claim] : expired_removals_) visit(location, claim);
     return take_census(head_, retention, visit);
   }
 
@@ -185,6 +188,8 @@ class DeltaTable final : public Table {
   }
 
   Head head_;
+  /// Kept from the last expiry for the vacuum that follows it.
+  std::vector<Removal> expired_removals_;
   /// The version at which the log was last seen to have its end. Looking takes a listing.
   std::optional<int64_t> whole_at_;
 };

@@ -91,7 +91,11 @@ Census take_census(Handle& table, const Retention& retention, std::span<const Li
     const bool is_current = file.snapshot_id == metadata.current_id;
     visit(table.locate(file.path), {.kind = is_current ? Claim::Kind::bookkeeping : Claim::Kind::retained});
   }
-  for_each_needed(table, table.catalog().find_forks(metadata, listed),
+  const std::vector<Fork> forks = table.catalog().find_forks(metadata, listed);
+  for (const Fork& fork : forks) {
+    if (fork.head->uuid != metadata.uuid) census.other_tables.push_back(fork.head->uuid);
+  }
+  for_each_needed(table, forks,
                   [&](const std::string& location) { visit(location, {.kind = Claim::Kind::foreign}); });
   for (const std::string& path : metadata.previous_files | std::views::reverse | std::views::take(keep)) {
     visit(table.locate(path), {.kind = Claim::Kind::bookkeeping});

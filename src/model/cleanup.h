@@ -42,6 +42,8 @@ struct Retention {
   std::optional<int> retain_last;
   Duration min_orphan_age = 3 * kDay;
   Duration writer_age = 7 * kDay;
+  /// Whether the run goes on to vacuum, which needs what expired history says of whose a file is.
+  bool vacuum_follows = false;
   /// How far this machine's clock is ahead of the one that stamps the table's files.
   Duration clock_lead{};
   /// The table's properties that all this was worked out from, if it was.
@@ -120,6 +122,8 @@ struct Census {
   Released released;
   /// If not empty, why a file with no claim cannot be proved unneeded. Vacuum refuses to delete one.
   std::string doubt;
+  /// The ids of the other tables whose metadata lies in the folder.
+  std::vector<std::string> other_tables;
   /// Claims those of these files that commits removed too long ago for the census to look at them. It is for
   /// files that only such a commit can prove to be the table's, as it may read the whole log.
   std::function<void(std::span<const ListedFile>)> recall_removed;

@@ -43,7 +43,7 @@ struct Context {
   std::function<void(std::span<const std::string>)> before_deleting;
   /// Set if work is to be spread. It sends along what a task needs to reach storage.
   TaskRunner cluster;
-  /// Gives the tables of the run's catalog, from one thread. Empty where there is no catalog.
+  /// Gives the tables of the run's catalog, or else of the run, from one thread. Empty if none is known.
   std::function<const Neighbours&()> neighbours;
 };
 

@@ -5,6 +5,7 @@ namespace dredge {
 void Neighbours::add(Registration table) {
   std::string id = table.id;
   const Registration& added = tables_.emplace(std::move(id), std::move(table))->second;
+  if (added.is_unknown) unknown_.push_back(&added);
   by_folder_.emplace(added.root, &added);
   for (const std::string& folder : added.folders) {
     if (folder != added.root) by_folder_.emplace(folder, &added);

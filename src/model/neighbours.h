@@ -17,6 +17,8 @@ struct Registration {
   std::string root;
   /// Those that it names for its data or metadata.
   std::vector<std::string> folders;
+  /// Its store failed to give its metadata, so it may name any folder.
+  bool is_unknown = false;
 };
 
 /// All the tables of a catalog, found by where their files are. The table that asks is among them.
@@ -39,11 +41,13 @@ class Neighbours {
   /// The roots and named folders that are `folder`.
   [[nodiscard]] std::vector<Use> at(std::string_view folder) const;
   [[nodiscard]] std::vector<const Registration*> with_id(std::string_view id) const;
+  [[nodiscard]] const std::vector<const Registration*>& unknown() const { return unknown_; }
 
  private:
   /// By their ids.
   std::multimap<std::string, Registration, std::less<>> tables_;
   std::multimap<std::string_view, const Registration*> by_folder_;
+  std::vector<const Registration*> unknown_;
 };
 
 }  // namespace dredge

@@ -1,7 +1,5 @@
 #include "ops/ownership.h"
 
-#include <fmt/format.h>
-
 #include "store/location.h"
 
 namespace dredge {
@@ -13,13 +11,6 @@ std::string_view folder_from_root(std::string_view relative_path) {
 }
 
 }  // namespace
-
-std::string Ownership::reason_to_share(const ListedFile& file) const {
-  const Registration* other = territory_.other_writer_of(file.relative_path);
-  if (other == nullptr) return {};
-  return fmt::format("they are foreign: no commit names them, and {} also writes to their folder",
-                     other->name);
-}
 
 std::string_view Ownership::reason_to_doubt(const ListedFile& file) {
   const Resemblance resemblance = table_.resemblance_of(file.relative_path);

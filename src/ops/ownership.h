@@ -3,7 +3,6 @@
 #include <functional>
 #include <optional>
 #include <set>
-#include <string>
 #include <string_view>
 
 #include "ops/listing.h"
@@ -14,12 +13,9 @@ namespace dredge {
 class Ownership {
  public:
   /// `is_claimed` says whether the table names the file at a place in `listing.files`.
-  Ownership(const Table& table, const Territory& territory, const Listing& listing,
-            std::function<bool(size_t)> is_claimed)
-      : table_(table), territory_(territory), listing_(listing), is_claimed_(std::move(is_claimed)) {}
+  Ownership(const Table& table, const Listing& listing, std::function<bool(size_t)> is_claimed)
+      : table_(table), listing_(listing), is_claimed_(std::move(is_claimed)) {}
 
-  /// Why the file may belong to another table of the catalog; empty if nothing says so.
-  [[nodiscard]] std::string reason_to_share(const ListedFile& file) const;
   /// Why the file is not known to come from a writer of this table; empty if it is.
   std::string_view reason_to_doubt(const ListedFile& file);
 
@@ -28,7 +24,6 @@ class Ownership {
   bool lies_beside_own_files(const ListedFile& file);
 
   const Table& table_;
-  const Territory& territory_;
   const Listing& listing_;
   std::function<bool(size_t)> is_claimed_;
   /// The folders that hold a file which the table names. Found when first needed.

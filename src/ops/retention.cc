@@ -135,12 +135,15 @@ Retention resolve_retention(const Context& context, const Table& table, const Op
          options.older_than ? "--older-than" : "--retain-last");
   }
   const auto requested = requested_period(table, options);
-  Retention retention{.period = requested.value_or(format_period(policy, options)).value,
-                      .requested = requested.has_value(),
-                      .from_flag = options.retain.has_value(),
-                      .retain_last = options.retain_last,
-                      .clock_lead = measure_clock_lead(context, table.root()),
-                      .terms = cleanup_terms(table.properties())};
+  Retention retention{
+      .period = requested.value_or(format_period(policy, options)).value,
+      .requested = requested.has_value(),
+      .from_flag = options.retain.has_value(),
+      .retain_last = options.retain_last,
+      .vacuum_follows = !std::ranges::contains(options.skip, Step::vacuum) &&
+                        (options.only.empty() || std::ranges::contains(options.only, Step::vacuum)),
+      .clock_lead = measure_clock_lead(context, table.root()),
+      .terms = cleanup_terms(table.properties())};
   if (options.older_than)
     retention.older_than = parse_cutoff(*options.older_than, table, retention.now(context.clock));
   if (const auto age = requested_orphan_age(table, options)) retention.min_orphan_age = age->value;

@@ -1,9 +1,12 @@
 #include "ops/territory.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
 #include "base/joined.h"
+#include "ops/last_check.h"
 #include "store/location.h"
 #include "store/slashes.h"
 
@@ -21,6 +24,10 @@ constexpr std::array<Marker, 3> kMarkers{
 
 constexpr std::string_view kThisTable = "this table";
 
+std::string foreign_because(std::string_view reason) {
+  return fmt::format("they may be foreign: no commit names them, and {}", reason);
+}
+
 bool is_iceberg_metadata(std::string_view name) {
   return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
 }
@@ -32,7 +39,32 @@ Territory::Territory(const Context& context, const Table& table) : store_(contex
   for (const std::string& folder : table.custom_folders()) {
     if (auto path = store_.canonical(folder)) folders_.push_back(std::move(*path));
   }
-  if (context.neighbours) add_neighbours(context.neighbours());
+  if (context.neighbours) neighbours_ = &context.neighbours();
+  if (neighbours_ != nullptr) add_neighbours(*neighbours_);
+  add_enclosing_table();
+}
+
+// The root itself may be one of another table's partitions, as when somebody has written straight into one.
+void Territory::add_enclosing_table() {
+  std::string_view folder = root();
+  if (!name_in_folder(folder).contains('=')) return;
+  while (name_in_folder(folder).contains('=') || name_in_folder(folder) == "data") {
+    const std::string above(folder = parent_of(folder));
+    const auto is_there = [&](const Marker& marker) {
+      return store_.stat(join(above, marker.name)).has_value();
+    };
+    if ((neighbours_ != nullptr && !neighbours_->at(above).empty()) ||
+        std::ranges::any_of(kMarkers, is_there) ||
+        std::ranges::any_of(store_.list_names(join(above, "metadata")), is_iceberg_metadata)) {
+      shared_folders_.emplace("", foreign_because(fmt::format("their folder is a partition of {}", above)));
+    }
+  }
+}
+
+void Territory::note_former_tenant(const std::string& id) {
+  if (neighbours_ == nullptr) return;
+  for (const Registration* other : neighbours_->with_id(id))
+    shared_folders_.emplace("", foreign_because(fmt::format("{} used to live in their folder", other->name)));
 }
 
 void Territory::add_neighbours(const Neighbours& neighbours) {
@@ -50,24 +82,28 @@ void Territory::add_neighbours(const Neighbours& neighbours) {
       } else if (folder == other->root) {
         nested_roots_.insert(with_merged_slashes(folder));
       } else if (const auto inside = relative_to(root(), folder)) {
-        shared_folders_.emplace(with_merged_slashes(*inside), *other);
+        shared_folders_.emplace(with_merged_slashes(*inside),
+                                foreign_because(other->name + " also writes to their folder"));
       }
     }
   }
-  // The root itself may be one of another table's partitions.
-  for (std::string_view folder = root(); name_in_folder(folder).contains('=');) {
-    folder = parent_of(folder);
-    for (const auto& use : neighbours.at(folder)) {
-      if (!is_this_table(*use.table)) shared_folders_.emplace("", *use.table);
-    }
+  // A table that writes to another bucket than its own is rare, and a retired cluster must not stop every
+  // vacuum.
+  const auto server_of = [](std::string_view path) {
+    return path.substr(0, path.size() - without_server(path).size());
+  };
+  for (const Registration* other : neighbours.unknown()) {
+    if (server_of(other->root) != server_of(root())) continue;
+    shared_folders_.emplace(
+        "", foreign_because(fmt::format("the store failed to show where {} writes", other->name)));
   }
 }
 
-const Registration* Territory::other_writer_of(std::string_view relative_path) const {
-  for (const auto& [folder, other] : shared_folders_) {
-    if (folder.empty() || relative_to(folder, with_merged_slashes(relative_path))) return &other;
+std::string_view Territory::reason_to_share(std::string_view relative_path) const {
+  for (const auto& [folder, reason] : shared_folders_) {
+    if (folder.empty() || relative_to(folder, with_merged_slashes(relative_path))) return reason;
   }
-  return nullptr;
+  return {};
 }
 
 std::optional<std::string> Territory::path_of(const std::string& location) {

@@ -31,8 +31,10 @@ class Territory {
   bool owns(std::string_view path);
   /// Whether a folder below the table's own, with these entries, belongs to another table.
   bool is_nested_table(const std::string& folder, std::span<const std::string> names);
-  /// A table of the catalog that puts its own new files where this path from the root lies, or null.
-  [[nodiscard]] const Registration* other_writer_of(std::string_view relative_path) const;
+  /// Why another table may have files where this path from the root lies; empty if nothing says so.
+  [[nodiscard]] std::string_view reason_to_share(std::string_view relative_path) const;
+  /// Takes note that a table with this id has left metadata in the root.
+  void note_former_tenant(const std::string& id);
 
   /// Throws Error(refused) if another table, of any format, has the same root, or if the catalog has this
   /// table under a second name. That one may use any file here.
@@ -40,6 +42,7 @@ class Territory {
 
  private:
   void add_neighbours(const Neighbours& neighbours);
+  void add_enclosing_table();
   bool lies_in_nested_table(std::string_view folder, std::string_view home);
 
   Store& store_;
@@ -50,8 +53,9 @@ class Territory {
   std::set<std::string> entries_;
   /// The roots of the catalog's tables that lie below `folders_`, with merged slashes.
   std::set<std::string, std::less<>> nested_roots_;
-  /// The folders that the catalog's other tables write to, by their paths from the root.
-  std::map<std::string, Registration, std::less<>> shared_folders_;
+  /// The folders in which other tables may have files, by their paths from the root, each with the reason.
+  std::map<std::string, std::string, std::less<>> shared_folders_;
+  const Neighbours* neighbours_ = nullptr;
   std::mutex mutex_;
   std::map<std::string, std::optional<std::string>, std::less<>> canonical_folders_;
   std::map<std::string, bool, std::less<>> nested_;

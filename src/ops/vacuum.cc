@@ -191,12 +191,16 @@ class Vacuum {
         judge_(sweep, now_) {
     ledger_.set_aside(census_.released.files);
     ledger_.set_aside(census_.released.in_order);
+    for (const std::string& id : census_.other_tables) territory_.note_former_tenant(id);
     choose_garbage();
     merge_kept(sweep.kept, listing_.spared);
   }
 
   [[nodiscard]] bool has_garbage() const {
     return !garbage_.empty() || !census_.released.files.empty() || !census_.released.in_order.empty();
+  }
+  bool has_searched(const std::string& folder) {
+    return relative_to(territory_.root(), store_.canonical(folder).value_or(folder)).has_value();
   }
   [[nodiscard]] int64_t nested_tables() const { return listing_.nested_tables; }
 
@@ -215,7 +219,7 @@ class Vacuum {
   }
 
   void choose_garbage() {
-    Ownership ownership(sweep_.table, territory_, listing_, [&](size_t i) {
+    Ownership ownership(sweep_.table, listing_, [&](size_t i) {
       const auto& claim = ledger_.claim_on(i);
       return claim && claim->kind != Kind::foreign && claim->kind != Kind::bookkeeping;
     });
@@ -223,7 +227,8 @@ class Vacuum {
     for (size_t i = 0; i < listing_.files.size(); ++i) {
       const ListedFile& file = listing_.files[i];
       const bool is_orphan = !ledger_.claim_on(i);
-      if (const std::string shared = is_orphan ? ownership.reason_to_share(file) : ""; !shared.empty()) {
+      if (const auto shared = is_orphan ? territory_.reason_to_share(file.relative_path) : "";
+          !shared.empty()) {
         judge_.keep(file, shared);
       } else if (const auto doubt =
                      is_orphan && !sweep_.delete_foreign ? ownership.reason_to_doubt(file) : "";
@@ -295,6 +300,10 @@ void vacuum_table(const Sweep& sweep) {
       sweep.report.changed ? describe_deleted(sweep) : "no file is both unneeded and old enough to delete";
   if (vacuum.nested_tables() > 0)
     summary += fmt::format("; left {} alone", counted(vacuum.nested_tables(), "nested table"));
+  for (const std::string& folder : sweep.table.custom_folders()) {
+    if (!vacuum.has_searched(folder))
+      summary += fmt::format("; did not search {}, which may be shared", folder);
+  }
 }
 
 }  // namespace dredge

@@ -24,6 +24,7 @@ ORPHANS = {
         "day=1/part-00000-{}-c000.lz4raw.parquet",
         "day=1/part-00000-{}-c000.parquet",
         "day=__HIVE_DEFAULT_PARTITION__/part-{}-7.snappy.parquet",
+        "day=1/part-00000-{}-c000.snappy.parquet#1",
         "day=a%20b/0-{}-0.parquet",
         f"day=1/{QUERY}_{{}}",
         f"day=1/{QUERY}-{{}}",
@@ -153,17 +154,20 @@ def test_a_data_folder_that_the_table_names_is_searched(root):
     assert other.exists() and not orphan.exists()
 
 
-def test_a_file_of_any_name_goes_once_an_old_commit_has_removed_it(root):
+@pytest.mark.parametrize("days", [10, 40], ids=["in the log", "expiring from the log"])
+def test_a_file_of_any_name_goes_once_an_old_commit_has_removed_it(root, days):
     table = DeltaTable.create(root, EVENTS)
     (path,) = table.append(events(0))
     (add,) = live_adds(table)
     converted = plant(root / "000000_0", OLD, path.read_bytes())
     table.commit({"add": add | {"path": converted.name}})
     table.run("compact")
-    table.age(10 * DAY)
+    table.age(days * DAY)
     # A checkpoint forgets a removal that is past the retention, so only the commit still knows of it.
-    table.run("checkpoint")
-    table.run("vacuum")
+    table.commit({"commitInfo": {}})
+    table.run("maintain", "--only", "checkpoint")
+    table.age(days * DAY)
+    table.run("maintain")
     assert table.stored_files() == table.live_files()
 
 

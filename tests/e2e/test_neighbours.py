@@ -1,7 +1,9 @@
 """No command that deletes takes a byte from another table, another registration or anybody else."""
 
+import json
 import random
 import shutil
+import uuid
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -11,7 +13,8 @@ from deltalake import write_deltalake
 from support.cli import NO_LEFTOVERS, OK, PARTIAL, REFUSED, dredge
 from support.data import EVENTS, events
 from support.delta import DeltaTable
-from support.files import contents, files_under, nothing_deleted, unchanged
+from support.faults import Faulty
+from support.files import DAY, contents, files_under, nothing_deleted, plant, unchanged
 from support.iceberg import IcebergTable
 from support.lake import Lake, abandon_append, export, notes, stream_checkpoint
 from support.rows import Rows
@@ -185,7 +188,49 @@ def test_a_broken_neighbour_holds_up_no_clean_up_and_keeps_its_folder(lake):
         assert lake.run("maintain", "t", *EVERYTHING, "--delete-foreign").total("files_deleted") > 0
 
 
-def test_a_hadoop_warehouse_is_a_catalog_too(tmp_path):
+def test_orphans_stay_while_a_neighbours_metadata_fails_to_load(lake, tmp_path):
+    lake.create("t")
+    lodger = lake.create("lodger", properties={"write.data.path": f"file://{lake.root('t')}/data"})
+    faulty = Faulty(["vacuum", "db.t", "--catalog", lake.uri, "--json", *NO_LEFTOVERS], tmp_path / "calls")
+    faulty.run().expect(OK)
+    number = [call.location for call in faulty.calls()].index(lodger.metadata_location)
+    assert "db.lodger" in faulty.fail(number, "error").expect(OK).stdout
+    assert lake.rows("lodger") == batches(2)
+
+
+def test_a_table_that_moved_away_keeps_what_it_left_in_the_folder(lake):
+    folder = lake.create("t").location()
+    moved = lake.catalog.rename_table("db.t", "db.moved")
+    metadata = json.loads(Path(moved.metadata_location.removeprefix("file://")).read_text())
+    elsewhere = lake.folder / f"new/metadata/00009-{uuid.uuid4()}.metadata.json"
+    plant(elsewhere, DAY, json.dumps(metadata | {"location": f"file://{lake.folder}/new"}).encode())
+    lake.catalog.drop_table("db.moved")
+    lake.catalog.register_table("db.moved", f"file://{elsewhere}")
+    theirs = files_under(lake.folder / "db/t/data")
+    # Its own expiry takes the manifest lists through which its old metadata would protect them.
+    for path in (lake.folder / "db/t/metadata").glob("snap-*"):
+        path.unlink()
+    assert lake.create("t").location() == folder
+    lake.run("maintain", "t", *EVERYTHING)
+    assert theirs <= files_under(lake.folder)
+
+
+def test_a_views_metadata_in_the_tables_folder_stays(lake):
+    lake.create("t")
+    view = plant(lake.root("t") / f"metadata/00000-{uuid.uuid4()}.metadata.json", DAY, b'{"view-uuid": "x"}')
+    lake.run("maintain", "t", *EVERYTHING)
+    assert view.exists()
+
+
+def test_a_table_in_anothers_partition_leaves_that_ones_files(tmp_path):
+    write_deltalake(tmp_path / "t", events(0), partition_by=["day"])
+    write_deltalake(tmp_path / "t/day=2022-01-01", events(1))
+    dredge("vacuum", tmp_path / "t/day=2022-01-01", *NO_LEFTOVERS)
+    assert DeltaTable(tmp_path / "t").rows() == batches(1)
+
+
+@pytest.mark.parametrize("by_name", [True, False], ids=["as a catalog", "as a folder"])
+def test_the_tables_of_a_warehouse_are_neighbours(tmp_path, by_name):
     table = IcebergTable.create(tmp_path / "db/t", EVENTS)
     table.write(events(0))
     lodger = IcebergTable.create(tmp_path / "db/lodger", EVENTS)
@@ -196,7 +241,8 @@ def test_a_hadoop_warehouse_is_a_catalog_too(tmp_path):
     flags = [
         word for key, value in catalog.items() for word in ("--conf", f"spark.sql.catalog.lake{key}={value}")
     ]
-    dredge("vacuum", "db.t", "--catalog", "lake", *flags, *NO_LEFTOVERS)
+    target = ["db.t", "--catalog", "lake", *flags] if by_name else [tmp_path, "--exclude", "lodger"]
+    dredge("vacuum", *target, *NO_LEFTOVERS)
     assert lodger.rows() == batches(1)
 
 
@@ -241,12 +287,14 @@ def test_a_registration_that_went_its_own_way_keeps_its_files_for_good(lake):
     assert (lake.rows("t"), other.rows("t")) == (batches(5), batches(4))
 
 
-def test_the_loser_of_a_race_is_no_registration(lake):
-    table = lake.create("t")
+@pytest.mark.parametrize("properties", [{}, DELETE_AFTER_COMMIT], ids=["long log", "short log"])
+def test_the_loser_of_a_race_is_no_registration(lake, properties):
+    table = lake.create("t", properties=properties)
     before = files_under(lake.folder / "db")
     Lake(lake.folder, "loser").register("t", table).append(events(9))
     lost = files_under(lake.folder / "db") - before
-    table.append(events(2))
+    for number in (2, 3, 4):
+        table.append(events(number))
     lake.run("maintain", "t", *EVERYTHING)
     assert len(lost) == 4 and not lost & files_under(lake.folder)
 
