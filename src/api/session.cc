@@ -94,7 +94,7 @@ Context context_for(const Options& options, Store& store, const Clock& clock, st
   return {.store = store,
           .clock = clock,
           .workers = workers_for(options, cores),
-          .conf = std::move(settings.merged),
+          .conf = with_parquet_encryption(settings.merged),
           .file_conf = std::move(settings.file),
           .map_prefix = absolute_mappings(options.map_prefix),
           .run_id = std::move(run_id),

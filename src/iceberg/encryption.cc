@@ -22,9 +22,9 @@ void pass_on_encryption(const Handle& table, const Metadata* before) {
   if (is_same && (wanted.empty() || custom_folders(*before) == custom_folders(metadata))) return;
   std::vector<std::string> folders{table.catalog().root()};
   for (const std::string& folder : custom_folders(metadata)) folders.push_back(table.locate(folder));
-  // A grant with this mark adds encryption, and leaves the other grants in force.
   for (const std::string& folder : folders)
-    table.context().store.grant("encryption:" + folder, [wanted](bool /*renew*/) { return wanted; });
+    table.context().store.grant(std::string(kEncryptionGrant) + folder,
+                                [wanted](bool /*renew*/) { return wanted; });
 }
 
 }  // namespace dredge::iceberg

@@ -1,6 +1,9 @@
 #include "iceberg/handle.h"
 
+#include <utility>
+
 #include "base/json.h"
+#include "iceberg/encryption.h"
 #include "model/clock_lead.h"
 #include "store/location.h"
 
@@ -19,6 +22,7 @@ Handle::Handle(const Context& context, std::unique_ptr<Catalog> catalog)
   // A copy is read from its own files, and never from those of the original.
   if (!is_at_recorded_location())
     mappings_.insert(mappings_.begin(), {metadata_->location, catalog_->root()});
+  pass_on_encryption(*this, nullptr);
 }
 
 std::string Handle::locate(std::string_view path) const { return map_location(mappings_, path); }
@@ -45,7 +49,8 @@ void Handle::refresh() {
   if (!metadata_->uuid.empty() && newest->uuid != metadata_->uuid) {
     refuse("{}: another table has taken this one's place (its UUID changed); run again", catalog_->root());
   }
-  metadata_ = std::move(newest);
+  const auto before = std::exchange(metadata_, std::move(newest));
+  pass_on_encryption(*this, before.get());
 }
 
 void Handle::check_not_encrypted() const {

@@ -9,10 +9,6 @@
 
 namespace dredge::s3 {
 
-/// Before the prefix of a `Store::grant`, it asks only that new files below that folder be encrypted. The
-/// other grants go on deciding which server is asked, and as whom.
-inline constexpr std::string_view kEncryptionGrant = "encryption:";
-
 /// The encryption that is asked for one folder, besides what the run's catalog asks for.
 struct FolderEncryption {
   /// From the properties of the table that lies there.

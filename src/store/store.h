@@ -57,6 +57,9 @@ enum class Medium {
 /// any thread, with `true` once the credentials that it gave last have expired.
 using StorageProperties = std::function<std::map<std::string, std::string>(bool renew)>;
 
+/// A grant whose prefix has this in front only adds encryption there, and leaves the other grants in force.
+constexpr std::string_view kEncryptionGrant = "encryption:";
+
 /// Where files live. Safe to call from many threads. Failures throw an Error that names the location.
 class Store {
  public:

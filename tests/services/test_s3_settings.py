@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from servers.catalogs import conf as settings_flags
+from servers.catalogs import sqlite_site
 from servers.hdfs import write_site
 from servers.minio import DOMAIN, Minio, started_minio, use_aws_environment
 from servers.process import LOOPBACK, PROGRAMS, free_port
@@ -385,6 +386,48 @@ def test_a_hadoop_catalogs_key_applies_to_paths_in_its_warehouse_alone(keyed):
     flags += catalog("twin", "house", "other")
     assert dredge("append", table, keyed.rows, *flags, "--json", expect=REFUSED).names("--catalog")
     assert keyed.keys_used("append", "db.t", keyed.rows, "--catalog", "ours", *flags) == {"lake"}
+
+
+@pytest.mark.parametrize(
+    "properties",
+    [
+        {"s3.server-side-encryption": "aws:kms", "s3.sse-kms-key-id": "lake"},
+        {"s3.sse.type": "kms", "s3.sse.key": "lake"},
+    ],
+    ids=["pyiceberg", "java"],
+)
+def test_a_tables_properties_choose_its_key_and_nothing_else(keyed, tmp_path, properties):
+    site = sqlite_site(tmp_path, keyed.bucket)
+    where = ["--catalog", site.name, *site.flags]
+    elsewhere = {"s3.endpoint": f"http://{LOOPBACK}:{free_port()}", "s3.access-key-id": "nobody"}
+    for table in ("db.t", "db.plain"):
+        dredge("create", table, "--table-format", "iceberg", "--like", keyed.rows, *where)
+    dredge("config", "db.t", *where, *(f"--set={k}={v}" for k, v in (properties | elsewhere).items()))
+
+    assert keyed.keys_used("append", "db.t", keyed.rows, *where) == {"lake"}
+    assert keyed.keys_used("append", "db.plain", keyed.rows, *where) == {""}
+    catalogs = settings_flags({"s3.sse.type": "kms", "s3.sse.key": "other"})
+    assert keyed.keys_used("append", "db.t", keyed.rows, *where, *catalogs) == {"lake"}
+    cluster = Cluster(faithfully)
+    before = S3Delta(keyed.server, keyed.bucket).objects()
+    cluster.call("compact", "db.t", catalog=site.name)
+    assert cluster.tasks
+    for name in S3Delta(keyed.server, keyed.bucket).objects() - before:
+        reply = keyed.server.call("HEAD", f"{keyed.bucket.removeprefix('s3://')}/{name}")
+        assert reply.headers["x-amz-server-side-encryption-aws-kms-key-id"].endswith("lake")
+
+
+@pytest.mark.parametrize("table_format", ["delta", "iceberg"])
+def test_parquet_encryption_in_a_site_file_binds_a_local_table(only, tmp_path, table_format):
+    pq.write_table(events(0), rows := tmp_path / "rows.parquet")
+    dredge("create", table := tmp_path / "table", "--table-format", table_format, "--like", rows)
+    write_site(tmp_path / "core-site.xml", {"parquet.encryption.footer.key": "mine"})
+    only(HADOOP_CONF_DIR=str(tmp_path))
+    assert dredge("append", table, rows, "--json", expect=REFUSED).names("parquet.encryption.footer.key")
+    assert not list(table.rglob("*.parquet"))
+    dredge("append", table, rows, "--conf", "spark.hadoop.parquet.encryption.footer.key=")
+    only(HADOOP_CONF_DIR=str(tmp_path / "absent"))
+    dredge("append", table, rows)
 
 
 def test_a_profile_names_the_authority_to_trust(strict, only, tmp_path):
