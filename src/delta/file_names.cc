@@ -17,6 +17,8 @@ constexpr auto kWritersNames = std::to_array<const char*>({
     // Spark, delta-rs and dredge number the part, and Flink counts after the UUID. The codec comes last.
     // On a local disk, delta-rs adds a count until the file is whole.
     "@(part|cdc)-?(0-)<uuid>?([-.]c0|-0)?(.+([a-z0_])).parquet?(#0)",
+    // dredge's tasks on a cluster add a token of their own.
+    "part-0-<uuid>-c0-+([a-f0]).parquet",
     "deletion_vector_<uuid>.bin",
     // Trino starts with its query's id, and adds no extension.
     "0_0_0_+([a-z0])[-_]<uuid>?(.parquet)",

@@ -129,6 +129,7 @@ Expiry expire_snapshots(Handle& table, const Retention& retention) {
   std::optional<Reach> proved;
   table.transact(Step::expire, [&] {
     before = table.metadata();
+    table.check_gc_enabled();
     require_same_terms(retention, before->properties, table.catalog().root());
     survivors = choose_survivors(*before, retention, now);
     expiry.versions = std::ssize(before->snapshots) - std::ssize(survivors.snapshots);

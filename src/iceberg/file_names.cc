@@ -21,6 +21,8 @@ constexpr auto kDataNames = std::to_array<const char*>({
     "?(0-)0-0-<uuid>*(-0)?(-deletes).@(parquet|orc|avro|puffin)",
     // dredge, DuckDB and ClickHouse.
     "?(0-)?(dredge-|data-)<uuid>?(-deletes).@(parquet|orc|avro|puffin)",
+    // dredge's tasks on a cluster add a token of their own.
+    "dredge-<uuid>-+([a-f0]).parquet",
     // Trino and Athena start with their query's id.
     "?(0-)?(0_0_0_+([a-z0])-)<uuid>.@(parquet|orc|avro|puffin)",
     // Hive and Impala.

@@ -57,6 +57,12 @@ void Handle::check_not_encrypted() const {
   if (metadata_->encrypted) refuse("{}: tables with encryption are not supported", catalog_->root());
 }
 
+void Handle::check_gc_enabled() const {
+  if (metadata_->properties.flag("gc.enabled").value_or(true)) return;
+  refuse("{}: gc.enabled is false, so its files may belong to another table; set it to true to clean up",
+         catalog_->root());
+}
+
 void Handle::check_supported(Step step) const {
   const std::string& root = catalog_->root();
   check_not_encrypted();

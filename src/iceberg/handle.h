@@ -30,6 +30,7 @@ class Handle {
 
   /// These throw Error(refused), judging by the metadata alone.
   void check_not_encrypted() const;
+  void check_gc_enabled() const;
   void check_supported(Step step) const;
 
   /// Refreshes, checks and calls `attempt`, until that does not conflict.

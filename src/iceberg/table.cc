@@ -86,11 +86,7 @@ class IcebergTable final : public Table {
 
   void check_supported(Step step) override {
     table_.check_supported(step);
-    const bool deletes_files = step == Step::expire || step == Step::vacuum;
-    if (deletes_files && !properties().flag("gc.enabled").value_or(true)) {
-      refuse("{}: gc.enabled is false, so its files may belong to another table; set it to true to clean up",
-             root());
-    }
+    if (step == Step::expire || step == Step::vacuum) table_.check_gc_enabled();
     if (step == Step::compact || step == Step::rewrite_manifests) check_transforms();
     if (step == Step::compact) check_readable();
   }
