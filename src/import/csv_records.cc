@@ -4,7 +4,7 @@
 #include "base/column_names.h"
 #include "base/spreadsheet.h"
 #include "base/text.h"
-#include "import/csv_escape.h"
+#include "import/csv_habits.h"
 #include "import/names.h"
 #include "import/records.h"
 #include "import/text_source.h"
@@ -14,13 +14,16 @@ namespace {
 
 using Kind = Datum::Kind;
 
+/// The name that Spark gives the first column of a file that has none for it.
+constexpr std::string_view kUnnamedColumn = "_c0";
+
 class CsvRecords final : public Records {
  public:
-  CsvRecords(const InputFile& file, CsvLayout& layout, std::span<const std::string> nulls)
-      : file_(file), source_(file), layout_(layout), nulls_(nulls), names_(layout.names) {
+  CsvRecords(const InputFile& file, CsvLayout& layout, const Schema& table, const TextOptions& options)
+      : file_(file), source_(file), layout_(layout), options_(options) {
     source_.advance(layout_.start);
     try {
-      if (names_.empty()) read_header();
+      options_.header == false ? name_by_position(table) : read_header(table);
     } catch (...) {
       rethrow_at_line(line_);
     }
@@ -35,39 +38,39 @@ class CsvRecords final : public Records {
     if (layout_.is_foreign) {
       refuse(
           "{} names no column of the table, so it may be a row; add --no-header to take the table's columns "
-          "in their order, or else --header or --delimiter",
+          "in their order, or else --header or --delimiter; if it is a title, remove it",
           excerpt(header_text_));
     }
     do {
       if (!read_row()) return nullptr;
-    } while (is_empty_row());
+    } while (skips_row());
     if (repeats_header()) {
-      refuse(
-          "the header stands here again, as in files that were joined; remove it, or quote a field if it is "
-          "data");
+      refuse("the header stands here again, as in files that were joined; remove it, or, if it is data, {}",
+             names_.size() == 1 ? "add --header" : "quote a field");
     }
     const std::vector<Cell>& cells = row_.cells();
     if (cells.size() < names_.size()) {
       refuse("the row has {} where {} are due, so column {} is missing; add it, or check --delimiter",
              counted(std::ssize(cells), "field"), names_.size(), excerpt(names_[cells.size()]));
     }
-    if (layout_.first_row_number && cells[0].text != std::to_string(*layout_.first_row_number + rows_++)) {
+    if (drops_index_ && !all_digits(cells[0].text)) {
       refuse(
           "the first column has no name, and holds {}, which is not the row's number; name it, or leave it "
           "out",
           excerpt(cells[0].text));
     }
     Datum* value = std::next(record_.data());
-    for (size_t i = layout_.first_row_number ? 1 : 0; i < cells.size(); ++i) {
+    for (size_t i = drops_index_ ? 1 : 0; i < cells.size(); ++i) {
       if (i < names_.size() && !names_[i].empty()) {
         value->text = text_of(cells[i]);
         value->kind = is_null(cells[i], value->text) ? Kind::null : Kind::cell;
+        value->is_text = cells[i].quoted && quotes_names_ && !quotes_all();
         ++value;
       } else if (!trim(cells[i].text).empty()) {
         refuse(
             "field {} holds {}, but the header has no name for it; name the column, or put quotes around any "
             "value that holds {}, or check --delimiter",
-            i + 1, excerpt(cells[i].text), excerpt({&layout_.dialect.delimiter, 1}));
+            i + 1, excerpt(cells[i].text), excerpt({&layout_.delimiter, 1}));
       }
     }
     return record_.data();
@@ -76,7 +79,19 @@ class CsvRecords final : public Records {
   [[nodiscard]] int64_t line() const override { return line_; }
   [[nodiscard]] const Datum* header() const override { return record_.data(); }
 
+  [[nodiscard]] std::vector<std::string> omissions() const override {
+    std::vector<std::string> parts;
+    if (skipped_rows_ > 0) parts.push_back(counted(skipped_rows_, "empty row"));
+    if (drops_index_) parts.emplace_back("the row numbers in the unnamed first column");
+    return parts;
+  }
+
  private:
+  const CsvHabits& habits() {
+    if (!layout_.habits) layout_.habits = find_habits(file_, layout_, options_.escape);
+    return *layout_.habits;
+  }
+
   bool read_row() {
     const std::string_view text = source_.ahead();
     line_ = source_.line();
@@ -92,27 +107,51 @@ class CsvRecords final : public Records {
 
   /// Both escapes read a row without a backslash alike, or else only one can, so most files need no more.
   size_t cut_row(std::string_view text) {
-    if (!layout_.is_escape_known) {
-      const auto size = row_.try_read(text, layout_.dialect.delimiter, '"');
+    if (!options_.escape && !layout_.habits) {
+      const auto size = row_.try_read(text, layout_.delimiter, '"');
       if (size && !text.substr(0, *size).contains('\\')) return *size;
-      layout_.dialect.escape = find_escape(file_, layout_);
-      layout_.is_escape_known = true;
     }
-    return row_.read(text, layout_.dialect);
+    return row_.read(text, {.delimiter = layout_.delimiter,
+                            .escape = options_.escape ? *options_.escape : habits().escape});
   }
 
-  void read_header() {
-    if (!read_row()) refuse("the file is empty; it needs a header that names the columns");
+  void name_by_position(const Schema& table) {
+    for (const Field& field : table.fields) names_.push_back(field.name);
+    for (size_t i = 0; i < std::max<size_t>(layout_.width, 1) && table.fields.empty(); ++i)
+      names_.push_back("_c" + std::to_string(i));
+  }
+
+  void read_header(const Schema& table) {
+    do {
+      if (!read_row()) refuse("the file is empty; it needs a header that names the columns");
+    } while (row_.extent() == 0);
     header_text_ = row_text_;
+    const std::vector<Cell>& cells = row_.cells();
+    const auto needs_no_quotes = [](const Cell& name) {
+      return !name.text.empty() && name.text.find_first_of(",;\"'\t\r\n") == std::string_view::npos;
+    };
+    quotes_names_ = std::ranges::all_of(cells, &Cell::quoted) && std::ranges::any_of(cells, needs_no_quotes);
+    is_padded_ = cells.size() > 1 && !cells[1].quoted && cells[1].text.starts_with(' ') && habits().is_padded;
     for (size_t i = 0; i < row_.extent(); ++i) {
-      const std::string_view name = text_of(row_.cells()[i]);
+      const std::string_view name = text_of(cells[i]);
       names_.emplace_back(without_blanks(name).empty() ? "" : name);
     }
-    if (layout_.has_row_names && !layout_.first_row_number) names_.front() = kUnnamedColumn;
+    if (!layout_.has_row_names) return;
+    // pandas and R write their row numbers there, which only a table without a place for them goes without.
+    drops_index_ =
+        !table.fields.empty() && find_named(table.fields, kUnnamedColumn) == nullptr && starts_with_number();
+    if (!drops_index_) names_.front() = kUnnamedColumn;
+  }
+
+  bool starts_with_number() {
+    CsvRow next;
+    return next.try_read(source_.ahead(), layout_.delimiter, options_.escape) &&
+           all_digits(next.cells()[0].text);
   }
 
   /// Perhaps in another order or letter case.
   [[nodiscard]] bool repeats_header() const {
+    if (names_.size() == 1 && options_.header.has_value()) return false;
     const auto is_name = [&](const Cell& cell) {
       const auto is_this = [text = trim(cell.text)](const std::string& name) {
         return same_name(text, trim(name));
@@ -120,52 +159,69 @@ class CsvRecords final : public Records {
       return !cell.quoted && std::ranges::any_of(names_, is_this);
     };
     const std::vector<Cell>& cells = row_.cells();
-    return row_text_ == header_text_ || (names_.size() > 1 && std::ranges::all_of(cells, is_name) &&
-                                         std::ranges::adjacent_find(cells, {}, &Cell::text) == cells.end());
+    return (!header_text_.empty() && row_text_ == header_text_) ||
+           (names_.size() > 1 && std::ranges::all_of(cells, is_name) &&
+            std::ranges::adjacent_find(cells, {}, &Cell::text) == cells.end());
   }
 
-  /// Spreadsheets save their empty rows as delimiters alone, but to Spark that is a row of nulls.
-  [[nodiscard]] bool is_empty_row() const {
-    if (layout_.is_from_spark && row_.cells().size() > 1) return false;
-    return std::ranges::all_of(row_.cells(), [&](const Cell& cell) { return is_vacant(cell); });
+  /// Delimiters alone are a row of nulls to a program, but spreadsheets save their empty rows in that way
+  /// too.
+  bool skips_row() {
+    const std::vector<Cell>& cells = row_.cells();
+    if (row_.extent() > 0 || std::ranges::any_of(cells, &Cell::quoted)) return false;
+    if (cells.size() < names_.size()) return true;
+    if (std::ranges::any_of(cells, [&](const Cell& cell) { return !text_of(cell).empty(); })) return false;
+    const bool is_bare_table =
+        layout_.start == 0 && !layout_.has_row_names && !std::ranges::contains(names_, "");
+    if (layout_.is_from_spark || (is_bare_table && !layout_.has_crlf && !habits().has_gaps)) return false;
+    ++skipped_rows_;
+    return true;
   }
 
-  [[nodiscard]] bool is_null(const Cell& cell, std::string_view text) const {
-    if (text.empty()) return is_vacant(cell);
-    if (nulls_.empty()) return layout_.quotes_text && !cell.quoted && text == "NA";
-    return (!cell.quoted || layout_.quotes_all) && std::ranges::contains(nulls_, text);
+  /// Whether quotes say nothing about a field, as every field has them. R quotes all text, and its row names.
+  bool quotes_all() {
+    if (layout_.habits) return layout_.habits->quotes_all && !layout_.has_row_names;
+    return std::ranges::all_of(row_.cells(), &Cell::quoted) && !layout_.has_row_names && habits().quotes_all;
   }
 
-  [[nodiscard]] bool is_vacant(const Cell& cell) const {
-    return cell.quoted ? layout_.quotes_all && cell.text.empty() : trim(cell.text).empty();
+  bool is_null(const Cell& cell, std::string_view text) {
+    if (cell.quoted) return std::ranges::contains(options_.nulls, text) && quotes_all();
+    if (text.empty() || std::ranges::contains(options_.nulls, text)) return true;
+    return text == "NA" && options_.nulls.empty() && quotes_names_ && habits().quotes_text;
   }
 
-  [[nodiscard]] std::string_view text_of(const Cell& cell) const {
-    if (!cell.quoted) return layout_.padded ? trim(cell.text) : cell.text;
-    // `scan` guards formulas with an apostrophe. Spark and R do not, so theirs are part of the text.
-    const bool is_guarded = cell.text.starts_with('\'') && looks_like_formula(cell.text);
-    return cell.text.substr(is_guarded && !layout_.is_from_spark && !layout_.quotes_text ? 1 : 0);
+  std::string_view text_of(const Cell& cell) {
+    if (!cell.quoted) return is_padded_ ? trim(cell.text) : cell.text;
+    // `scan` guards formulas with an apostrophe. In any other file that is part of the text.
+    const bool is_guard = cell.text.starts_with('\'') && looks_like_formula(cell.text) && layout_.has_crlf &&
+                          !quotes_names_ && !layout_.has_row_names && !layout_.is_from_spark &&
+                          (layout_.delimiter == ',' || layout_.width == 1) && habits().is_guarded;
+    return cell.text.substr(is_guard ? 1 : 0);
   }
 
   const InputFile& file_;
   TextSource source_;
   CsvLayout& layout_;
-  std::span<const std::string> nulls_;
+  const TextOptions& options_;
   CsvRow row_;
   std::string_view row_text_;
   std::string header_text_;
   /// Empty for a column without a name, which must have no values either.
   std::vector<std::string> names_;
   std::vector<Datum> record_;
-  int64_t rows_ = 0;
+  /// The header has quotes that it does not need.
+  bool quotes_names_ = false;
+  bool is_padded_ = false;
+  bool drops_index_ = false;
+  int64_t skipped_rows_ = 0;
   int64_t line_ = 1;
 };
 
 }  // namespace
 
-std::unique_ptr<Records> csv_records(const InputFile& file, CsvLayout& layout,
-                                     std::span<const std::string> nulls) {
-  return std::make_unique<CsvRecords>(file, layout, nulls);
+std::unique_ptr<Records> csv_records(const InputFile& file, CsvLayout& layout, const Schema& table,
+                                     const TextOptions& options) {
+  return std::make_unique<CsvRecords>(file, layout, table, options);
 }
 
 }  // namespace dredge::input

@@ -14,7 +14,6 @@ struct Cell {
 };
 
 struct CsvDialect {
-  /// A line break in a file of one column.
   char delimiter = ',';
   /// What stands in front of a quote inside quotes. Unless it is a quote, it also escapes itself.
   char escape = '"';

@@ -50,8 +50,7 @@ std::string fields_of_posix_pattern(std::string_view pattern) {
   return fields;
 }
 
-}  // namespace
-
+/// The number of the month that has this English name or abbreviation, or 0.
 int month_named(std::string_view word) {
   constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "march",    "april",
                                                      "may",       "june",     "july",     "august",
@@ -63,6 +62,7 @@ int month_named(std::string_view word) {
   return found == kMonths.end() ? 0 : static_cast<int>(found - kMonths.begin()) + 1;
 }
 
+/// The day as ISO 8601 spells it, or empty if there is no such day. The month may be a name.
 std::string date_of(std::string_view year, std::string_view month, std::string_view day) {
   const int named = month_named(month);
   if (year.size() != 4 || (named == 0 && month.size() > 2) || day.size() > 2) return {};
@@ -70,6 +70,8 @@ std::string date_of(std::string_view year, std::string_view month, std::string_v
       fmt::format("{}-{:0>2}-{:0>2}", year, named > 0 ? std::to_string(named) : std::string(month), day);
   return parse_date(date) ? date : std::string();
 }
+
+}  // namespace
 
 DatePattern::DatePattern(std::string_view pattern)
     : fields_(

@@ -6,11 +6,6 @@
 
 namespace dredge::input {
 
-/// The number of the month that has this English name or abbreviation, or 0.
-int month_named(std::string_view word);
-/// The day as ISO 8601 spells it, or empty if there is no such day. The month may be a name.
-std::string date_of(std::string_view year, std::string_view month, std::string_view day);
-
 /// A spelling of dates, given as in Spark (`dd/MM/yyyy`) or in `strftime` (`%d/%m/%Y`).
 class DatePattern {
  public:

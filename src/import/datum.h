@@ -25,6 +25,8 @@ struct Datum {
   };
 
   Kind kind = Kind::null;
+  /// A cell whose writer marked it as text, by quotes that numbers do not get.
+  bool is_text = false;
   /// Itself and all that it holds.
   uint32_t span = 1;
   /// Its name in an object.

@@ -28,7 +28,9 @@ std::vector<Datum> record_of(const std::vector<FolderValue>& values) {
   return record;
 }
 
-FolderColumns::FolderColumns(const Schema& wanted, const std::vector<FolderValue>& values) : rest_(wanted) {
+FolderColumns::FolderColumns(const Schema& wanted, const std::vector<FolderValue>& values,
+                             const Notation& notation)
+    : rest_(wanted) {
   if (values.empty()) return;
   rest_.fields.clear();
   Schema own;
@@ -41,7 +43,7 @@ FolderColumns::FolderColumns(const Schema& wanted, const std::vector<FolderValue
       if (is_own) positions_.push_back(position);
     }
   }
-  RowBuilder builder(own, {.skips_unknown = true});
+  RowBuilder builder(own, {.notation = notation, .skips_unknown = true});
   builder.add(record_of(values).front());
   builder.flush([&](Batch& batch) {
     row_ = std::move(batch.columns);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "import/datum.h"
+#include "import/text_value.h"
 #include "model/batch.h"
 
 /// Spark, Hive and pyarrow leave a partition column out of the files, and name their folders `column=value`.
@@ -27,7 +28,7 @@ std::vector<Datum> record_of(const std::vector<FolderValue>& values);
 class FolderColumns {
  public:
   /// Throws Error(refused) if a value does not fit its column in `wanted`.
-  FolderColumns(const Schema& wanted, const std::vector<FolderValue>& values);
+  FolderColumns(const Schema& wanted, const std::vector<FolderValue>& values, const Notation& notation);
 
   /// The wanted columns that are left for the file to give.
   [[nodiscard]] const Schema& rest() const { return rest_; }

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "import/folder_columns.h"
 #include "import/input_file.h"
+#include "import/job_markers.h"
 #include "import/names.h"
 #include "import/text_input.h"
 #include "import/text_source.h"
@@ -34,11 +35,13 @@ decltype(auto) naming(std::string_view name, const Work& work) {
 }
 
 /// Gives the new columns among `fields` the types that all the files together call for.
-void take_final_types(std::vector<Field>& fields, const std::string& parent, const TypeGuesses& guesses) {
+void take_final_types(std::vector<Field>& fields, const TypeGuesses::key_type& parent,
+                      const TypeGuesses& guesses) {
   for (Field& field : fields) {
-    const std::string name = name_below(parent, field.name);
-    take_final_types(field.children, name, guesses);
-    const auto guess = guesses.find(lower_name(name));
+    TypeGuesses::key_type path = parent;
+    path.push_back(lower_name(field.name));
+    take_final_types(field.children, path, guesses);
+    const auto guess = guesses.find(path);
     if (guess != guesses.end() && guess->second.is_new() && !field.type.is_nested())
       field.type = guess->second.type();
   }
@@ -65,6 +68,7 @@ class FileInputs final : public Inputs {
   FileInputs(Store& store, const Workers& workers, const std::vector<InputPath>& paths,
              std::optional<InputFormat> format, const TextOptions& options)
       : workers_(workers), run_(options) {
+    check_committed(store, paths);
     for (const InputPath& path : paths)
       add(store, path, format ? format : format_by_extension(path.location));
   }
@@ -85,7 +89,7 @@ class FileInputs final : public Inputs {
       if (!source.is_empty && seen.insert(key).second) distinct.emplace_back(&source, std::move(columns));
     }
     for (auto& [source, columns] : distinct) {
-      take_final_types(columns.fields, "", run_.guesses);
+      take_final_types(columns.fields, {}, run_.guesses);
       admit(*source, columns, sink);
     }
     return {omissions_.begin(), omissions_.end()};
@@ -97,7 +101,7 @@ class FileInputs final : public Inputs {
       Source& source = sources_[i];
       if (source.is_empty || !wanted) return;
       naming(source.name, [&] {
-        const FolderColumns folders(schema, source.folder_values);
+        const FolderColumns folders(schema, source.folder_values, folder_notation_);
         const BatchVisitor take = [&](Batch& batch) {
           folders.add_to(batch);
           return wanted = visit(batch);
@@ -127,11 +131,20 @@ class FileInputs final : public Inputs {
 
   /// Finds one type for each column that folders hold.
   void survey_folders(const Schema& table) {
-    Survey survey(table, {}, run_.guesses);
-    for (const Source& source : sources_)
-      naming(source.name, [&] { survey.add(record_of(source.folder_values).front(), 1); });
-    survey.record_guesses(run_.guesses);
-    folder_fields_ = survey.schema().fields;
+    // Programs name folders with a decimal point, whatever --decimal says of the files.
+    folder_notation_.date_pattern = run_.notation.date_pattern;
+    const auto go_through = [&](Survey& survey) {
+      for (const Source& source : sources_)
+        naming(source.name, [&] { survey.add(record_of(source.folder_values).front(), 1); });
+    };
+    std::optional<Survey> survey(std::in_place, table, folder_notation_, run_.guesses);
+    go_through(*survey);
+    folder_notation_.dates = naming("the folders' names", [&] { return run_.settle_dates(survey->dates); });
+    if (folder_notation_.dates) go_through(survey.emplace(table, folder_notation_, run_.guesses));
+    for (const std::string& misfit : survey->misfits())
+      folder_misfits_ += "\n  the folders' names: " + printable(misfit.substr(misfit.find(": ") + 2));
+    survey->record_guesses(run_.guesses);
+    folder_fields_ = survey->schema().fields;
   }
 
   /// The file's columns, and behind them those that only its folders hold.
@@ -140,6 +153,8 @@ class FileInputs final : public Inputs {
     return naming(source.name, [&] {
       Schema columns = own_columns(source, table);
       if (source.is_empty) return columns;
+      for (const std::string& part : source.text ? source.text->omissions() : std::vector<std::string>())
+        omissions_.insert(fmt::format("left out {} of {}", part, source.name));
       std::erase_if(source.folder_values, [&](const FolderValue& value) {
         return find_named(columns.fields, value.column) != nullptr;
       });
@@ -183,12 +198,12 @@ class FileInputs final : public Inputs {
   }
 
   /// Text has no types, so a refusal also shows the values that decided them.
-  static void admit(const Source& source, const Schema& columns, const ColumnSink& sink) {
+  void admit(const Source& source, const Schema& columns, const ColumnSink& sink) const {
     try {
       sink.admit(source.name, columns);
     } catch (const Error& error) {
-      if (!source.text) throw;
-      std::string message = error.what();
+      std::string message = error.what() + folder_misfits_;
+      if (!source.text) throw Error(error.kind(), message);
       for (const std::string& misfit : source.text->misfits()) message += "\n  " + printable(misfit);
       throw Error(error.kind(), message);
     }
@@ -198,7 +213,9 @@ class FileInputs final : public Inputs {
   TextRun run_;
   std::optional<SpillFile> copies_;
   std::deque<Source> sources_;
+  Notation folder_notation_;
   std::vector<Field> folder_fields_;
+  std::string folder_misfits_;
   std::set<std::string> omissions_;
 };
 

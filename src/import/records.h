@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string>
+#include <vector>
 
 #include "import/csv_layout.h"
 #include "import/datum.h"
@@ -21,13 +21,16 @@ class Records {
   [[nodiscard]] virtual int64_t line() const = 0;
   /// Before `next`: the columns that the file declares, as an object of nulls.
   [[nodiscard]] virtual const Datum* header() const { return nullptr; }
+  /// After the last record: the parts of the file that were passed over, though they might be data.
+  [[nodiscard]] virtual std::vector<std::string> omissions() const { return {}; }
 };
 
 // The arguments must outlive the result.
 
-/// Completes `layout` with what only later rows show. `nulls` are the fields that mean null.
-std::unique_ptr<Records> csv_records(const InputFile& file, CsvLayout& layout,
-                                     std::span<const std::string> nulls);
+/// Completes `layout` with what only later rows show. Without a header, the fields are the columns of
+/// `table`.
+std::unique_ptr<Records> csv_records(const InputFile& file, CsvLayout& layout, const Schema& table,
+                                     const TextOptions& options);
 std::unique_ptr<Records> json_records(const InputFile& file);
 
 }  // namespace dredge::input

@@ -81,26 +81,15 @@ bool has_iso_shape(std::string_view text) {
 Meaning date_meaning(std::string_view text, const std::optional<DatePattern>& pattern) {
   if (has_iso_shape(text) && !(pattern && pattern->contradicts_iso())) return {.plain = std::string(text)};
   if (pattern) return {.plain = pattern->read(text)};
-  if (text.size() == 8 && all_digits(text) && (text.starts_with("19") || text.starts_with("20"))) {
-    return {.plain = date_of(text.substr(0, 4), text.substr(4, 2), text.substr(6))};
+  // These have one reading each. Nobody puts the month first between points.
+  static const std::array kPlain{DatePattern("yyyy/M/d"),   DatePattern("yyyyMMdd"),
+                                 DatePattern("d.M.yyyy"),   DatePattern("d-MMM-yyyy"),
+                                 DatePattern("d MMM yyyy"), DatePattern("MMM d, yyyy")};
+  static const std::array kDoubtful{DatePattern("d/M/yyyy"), DatePattern("M/d/yyyy")};
+  for (const DatePattern& each : kPlain) {
+    if (std::string date = each.read(text); !date.empty()) return {.plain = std::move(date)};
   }
-  constexpr std::string_view kMarks = "-/., ";
-  std::array<std::string_view, 3> parts;
-  std::string_view rest = text;
-  for (std::string_view& part : parts) {
-    part = rest.substr(0, rest.find_first_of(kMarks));
-    rest.remove_prefix(std::min(rest.find_first_not_of(kMarks, part.size()), rest.size()));
-    if (part.empty()) return {};
-  }
-  const auto [a, b, c] = parts;
-  if (!rest.empty()) return {};
-  if (month_named(a) > 0) return {.plain = date_of(c, a, b)};
-  // Digits with nothing but blanks or commas between them are a list.
-  if (month_named(b) == 0 && text.find_first_of("-/.") == kNone) return {};
-  if (a.size() == 4) return {.plain = date_of(a, b, c)};
-  // Nobody puts the month first between points.
-  if (month_named(b) > 0 || text.contains('.')) return {.plain = date_of(c, b, a)};
-  return under_both(date_of(c, b, a), date_of(c, a, b));
+  return under_both(kDoubtful[0].read(text), kDoubtful[1].read(text));
 }
 
 // Times.

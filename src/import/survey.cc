@@ -26,6 +26,7 @@ bool holds(const Type& type, const Datum& container) {
 struct Survey::Shape {
   std::string name;
   std::string column;
+  TypeGuesses::key_type path;
   /// The table's field, while the values have its nesting.
   const Field* field = nullptr;
   /// Set once it holds a struct, a list or a map.
@@ -77,10 +78,11 @@ Survey::Shape Survey::new_shape(const Shape& parent, std::string_view name, cons
   const bool is_typed = field != nullptr && field->type.kind != TypeKind::null;
   Shape shape{.name = std::string(name),
               .column = name_below(parent.column, name),
+              .path = parent.path,
               .field = is_typed ? field : nullptr};
+  shape.path.push_back(lower_name(name));
   if (is_typed) shape.guess = TypeGuess(field->type);
-  if (const auto found = earlier_.find(lower_name(shape.column)); found != earlier_.end())
-    shape.guess = found->second;
+  if (const auto found = earlier_.find(shape.path); found != earlier_.end()) shape.guess = found->second;
   return shape;
 }
 
@@ -142,18 +144,15 @@ void Survey::observe_new(Shape& shape, const Datum& datum) {
   if (shape.guess.is_string()) return;
   if (datum.kind == Kind::number) return shape.guess.add_number(datum.text);
   const std::string_view text = without_blanks(datum.text);
-  const bool is_text = datum.kind == Kind::string;
+  const bool is_text = datum.kind == Kind::string || datum.is_text;
   if (!is_text && (equals_ignoring_case(text, "true") || equals_ignoring_case(text, "false")))
     return shape.guess.add_boolean();
-  // Elsewhere `1,5` may be a list, and `1 234.5` two numbers.
-  const bool takes_marks = notation_.has_semicolons || notation_.numbers;
-  if (!is_text && !is_code(text) && (takes_marks || !text.contains(','))) {
-    constexpr Type kNumber{.kind = TypeKind::float64};
-    const Meaning number = *meaning_for(kNumber, datum, notation_);
-    if (!number.other.empty() && !is_plain_decimal(kNumber, datum, notation_))
-      return shape.guess.add_string();
-    // Digits in threes without a fraction may be a telephone number or an address.
-    if (number.plain.size() >= text.size() || (takes_marks && number.plain.contains('.')))
+  if (!is_text && !is_code(text)) {
+    const Meaning number = *meaning_for({.kind = TypeKind::float64}, datum, notation_);
+    // Digits in threes may be a telephone number, and `1,5` a list unless semicolons stand between fields.
+    const bool is_bare = number.plain.size() >= text.size() &&
+                         (notation_.has_semicolons ? number.other.empty() : !text.contains(','));
+    if (is_bare || (notation_.numbers && number.plain.contains('.')))
       return shape.guess.add_number_as_spelled(number.plain);
   }
   // `1.2.2022` may be a version, and in JSON only a program's spelling makes a string a date.
@@ -217,7 +216,7 @@ std::vector<std::string> Survey::misfits() const {
 
 void Survey::record_guesses(TypeGuesses& guesses) const {
   root_->for_each([&](const Shape& shape) {
-    if (!shape.nesting) guesses.insert_or_assign(lower_name(shape.column), shape.guess);
+    if (!shape.nesting) guesses.insert_or_assign(shape.path, shape.guess);
   });
 }
 

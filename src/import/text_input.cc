@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "import/names.h"
 #include "import/row_builder.h"
 #include "import/text_source.h"
@@ -26,6 +27,11 @@ bool is_named_by_spark(std::string_view name) {
   return name.starts_with("part-") && (name.contains("-c0") || name.contains(".c0"));
 }
 
+bool is_named_for_tabs(std::string_view name) {
+  const std::string plain = lower(name) + '.';
+  return plain.contains(".tsv.") || plain.contains(".tab.");
+}
+
 void check_mark(std::string_view flag, std::optional<char> mark, std::string_view forbidden) {
   if (!mark || (static_cast<uint8_t>(*mark) < 0x80 && !forbidden.contains(*mark))) return;
   fail(ErrorKind::usage, "{} cannot be {}", flag, excerpt({&*mark, 1}));
@@ -43,11 +49,25 @@ TextRun::TextRun(TextOptions given) : options(std::move(given)) {
     about("--date-format", [&] { notation.date_pattern.emplace(*options.date_format); });
 }
 
+std::optional<Convention> TextRun::settle_dates(const Evidence& evidence) {
+  const auto order = evidence.settle(dates, "--date-format, such as dd/MM/yyyy or MM/dd/yyyy");
+  if (dates.proven[0] && dates.proven[1])
+    refuse("some dates have the day first and others the month; append each kind with its --date-format");
+  return order;
+}
+
 TextInput::TextInput(bool is_csv, std::string_view name, TextRun& run)
-    : is_csv_(is_csv), is_from_spark_(is_named_by_spark(name)), run_(run), notation_(run.notation) {}
+    : is_csv_(is_csv),
+      is_from_spark_(is_named_by_spark(name)),
+      run_(run),
+      options_(run.options),
+      notation_(run.notation) {
+  notation_.has_base64 = is_from_spark_ && !is_csv_;
+  if (options_.header == false && !options_.delimiter && is_named_for_tabs(name)) options_.delimiter = '\t';
+}
 
 std::unique_ptr<Records> TextInput::open(const InputFile& file) {
-  return is_csv_ ? csv_records(file, layout_, run_.options.nulls) : json_records(file);
+  return is_csv_ ? csv_records(file, layout_, table_, options_) : json_records(file);
 }
 
 void TextInput::go_through(const InputFile& file, Survey& survey) {
@@ -60,17 +80,19 @@ void TextInput::go_through(const InputFile& file, Survey& survey) {
   }
   while (take_next(*records, add)) {
   }
+  omissions_ = records->omissions();
 }
 
 Schema TextInput::survey(const InputFile& file, const Schema& table) {
   if (is_csv_) {
-    layout_ = find_layout(TextSource(file).ahead(), table, run_.options, is_from_spark_);
-    notation_.has_semicolons = layout_.dialect.delimiter == ';';
+    layout_ = find_layout(TextSource(file).ahead(), table, options_, is_from_spark_);
+    notation_.has_semicolons = layout_.delimiter == ';';
+    if (options_.header == false || layout_.has_row_names) table_ = table;
   }
   std::optional<Survey> survey(std::in_place, table, notation_, run_.guesses);
   go_through(file, *survey);
   const auto numbers = survey->numbers.settle(run_.numbers, "--decimal . or --decimal ,");
-  notation_.dates = survey->dates.settle(run_.dates, "--date-format, such as dd/MM/yyyy or MM/dd/yyyy");
+  notation_.dates = run_.settle_dates(survey->dates);
   if (numbers) notation_.numbers = numbers;
   if (numbers || notation_.dates) go_through(file, survey.emplace(table, notation_, run_.guesses));
   survey->record_guesses(run_.guesses);

@@ -16,6 +16,9 @@ struct TextRun {
   /// Throws Error(usage) if an option is malformed.
   explicit TextRun(TextOptions given);
 
+  /// How the dates behind `evidence` are meant, if that matters. Throws Error(refused) if it stays in doubt.
+  std::optional<Convention> settle_dates(const Evidence& evidence);
+
   TextOptions options;
   /// As far as the options tell it.
   Notation notation;
@@ -36,6 +39,8 @@ class TextInput {
   Schema survey(const InputFile& file, const Schema& table);
   /// After `survey`: see `Survey::misfits`.
   [[nodiscard]] const std::vector<std::string>& misfits() const { return misfits_; }
+  /// After `survey`: see `Records::omissions`.
+  [[nodiscard]] const std::vector<std::string>& omissions() const { return omissions_; }
   /// After `survey`: see `RowInput::read`.
   void read(const InputFile& file, const Schema& wanted, const BatchVisitor& visit);
 
@@ -46,9 +51,13 @@ class TextInput {
   bool is_csv_;
   bool is_from_spark_;
   TextRun& run_;
+  TextOptions options_;
+  /// The table as it was for `survey`, if it names some field, so that every pass names them alike.
+  Schema table_;
   CsvLayout layout_;
   Notation notation_;
   std::vector<std::string> misfits_;
+  std::vector<std::string> omissions_;
 };
 
 }  // namespace dredge::input

@@ -60,6 +60,8 @@ std::optional<Value> boolean_value(std::string_view text) {
   return std::nullopt;
 }
 
+bool is_bytes(const Type& type) { return type.kind >= TypeKind::fixed && type.kind <= TypeKind::opaque; }
+
 std::string_view advice(const Type& type, const Datum& datum, const Notation& notation) {
   const auto meaning = meaning_for(type, datum, notation);
   const bool has_meaning = meaning && !meaning->plain.empty();
@@ -72,7 +74,9 @@ std::string_view advice(const Type& type, const Datum& datum, const Notation& no
   }
   if (type.kind == TypeKind::date) return "; write dates as 2022-01-31";
   if (type.is_timestamp()) return "; write times as 2022-01-31T13:05:09.123456";
-  if (type.kind >= TypeKind::fixed && type.kind <= TypeKind::opaque) return "; write bytes in hexadecimal";
+  if (is_bytes(type) && notation.has_base64)
+    return ", as Spark writes bytes in base64, which dredge does not read; have it write Parquet";
+  if (is_bytes(type)) return "; write bytes in hexadecimal";
   return datum.kind == Kind::cell ? "; correct it, or leave it empty for null" : "";
 }
 
@@ -85,6 +89,7 @@ bool stands_for_null(const Datum& datum, const Type& type) {
 }
 
 std::optional<Meaning> meaning_for(const Type& type, const Datum& datum, const Notation& notation) {
+  if (notation.has_base64 && is_bytes(type) && !datum.text.empty()) return Meaning{};
   if (!is_number(type) && !is_moment(type) && type.kind != TypeKind::time) return std::nullopt;
   if (datum.kind == Kind::number && is_number(type)) return Meaning{.plain = std::string(datum.text)};
   if (datum.kind != Kind::string && datum.kind != Kind::cell) return Meaning{};

@@ -18,6 +18,8 @@ struct Notation {
   std::optional<DatePattern> date_pattern;
   /// The text is of a kind in which `1.234` often means 1234, and `1,5` is a number.
   bool has_semicolons = false;
+  /// The text spells bytes in base64, which may pass for hexadecimal.
+  bool has_base64 = false;
 };
 
 inline bool is_integer(const Type& type) {

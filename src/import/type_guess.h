@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/schema.h"
 
@@ -50,7 +51,7 @@ class TypeGuess {
   bool is_padded_ = false;
 };
 
-/// By the column's dotted name in lower case.
-using TypeGuesses = std::map<std::string, TypeGuess>;
+/// By the names from the column down to the field, in lower case.
+using TypeGuesses = std::map<std::vector<std::string>, TypeGuess>;
 
 }  // namespace dredge::input

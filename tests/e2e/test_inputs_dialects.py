@@ -72,6 +72,21 @@ READINGS = {
     ),
     "write.csv of text": ('"","s"\n"1",""\n"2","\'=1"\n', [], [("",), ("'=1",)]),
     "write.csv2": ('"";"id";"x"\n"1";1;1,234\n"2";NA;0,5\n', [], [(1, 1.234), (0.5,)]),
+    "pandas, filtered": (",id\n3,1\n7,2\n", [], [(1,), (2,)]),
+    "pandas, a row of nulls": ("id,s\n1,a\n,\n2,b\n", [], [(1, "a"), (), (2, "b")]),
+    "Spark, renamed": ("1,a,,\n,,,\n2,b,,\n", ["--no-header"], [(1, "a"), (), (2, "b")]),
+    "Polars, one column": ("s\na\n\nb\n", [], [("a",), (), ("b",)]),
+    "a row of blanks": ("id,s\r\n , \r\n", [], [(" ",)]),
+    "blanks, disproved late": ("id, s\n" + "1, a\n" * 70 + "2,b\n", [], [*[(1, " a")] * 70, (2, "b")]),
+    "pandas' apostrophe": ("id,s\n1,\"'@bob, hi'\"\n", [], [(1, "'@bob, hi'")]),
+    "a bare formula": ('id,s\r\n1,"\'@a, b"\r\n2,@c\r\n', [], [(1, "'@a, b"), (2, "@c")]),
+    "scan's apostrophe": ('id,s\r\n-1,"\'@a, b"\r\n', [], [(-1, "@a, b")]),
+    "an empty string": ('"id","s"\n"1",""\n"","a"\n', [], [(1, ""), ("a",)]),
+    "an empty string, --null NA": ('"s"\n""\n', ["--null", "NA"], [("",)]),
+    "an empty string, --null nothing": ('"id","s"\n"1",""\n', ["--null", ""], [(1,)]),
+    "NA, bare only late": ('"s"\n' + '"NA"\n' * 70 + "NA\n", ["--null", "NA"], [*[("NA",)] * 70, ()]),
+    "Namibia, proved late": ('"id","s"\n' + "1,NA\n" * 70 + "2,DE\n", [], [*[(1, "NA")] * 70, (2, "DE")]),
+    "--header, as a value": ("s\nok\ns\n", ["--header"], [("ok",), ("s",)]),
     "Namibia": ('"id","s"\n1,NA\n2,DE\n', [], [(1, "NA"), (2, "DE")]),
     "--null": ('id,s\nNA,\\N\n2,"NA"\n', ["--null", "NA", "--null", "\\N"], [(), (2, "NA")]),
     "--null nothing": ('"id","s"\n1,NA\n', ["--null", ""], [(1, "NA")]),
@@ -104,6 +119,42 @@ def test_readings(target, tmp_path, text, flags, rows):
 def test_a_part_of_spark_keeps_its_rows_of_nulls_and_its_apostrophes(target, tmp_path):
     target.run("append", written(tmp_path, '1,"a,\\\\",,\n,,,\n2,"\'=1,2",,\n', SPARK_PART), "--no-header")
     assert rows_in(target) == [(1, "a,\\"), (), (2, "'=1,2")]
+
+
+@pytest.mark.parametrize(
+    ("text", "part"),
+    [
+        ("id,s\r\n1,a\r\n,\r\n2,b\r\n", "1 empty row"),
+        ("id,s\n1,a\n,\n2,b\n,\n,\n", "3 empty rows"),
+        (",id,s\n4,1,a\n9,2,b\n", "the row numbers in the unnamed first column"),
+    ],
+)
+def test_the_report_names_what_might_have_been_data(target, tmp_path, text, part):
+    file = written(tmp_path, text)
+    assert target.run("append", file).table["written"]["changes"] == [f"left out {part} of {file}"]
+    assert rows_in(target) == [(1, "a"), (2, "b")]
+
+
+def test_the_extension_tells_tabs_where_no_header_does(root, tmp_path):
+    table = DeltaTable.create(root, pa.schema({"a": pa.string(), "b": pa.string()}))
+    text = "1\tSmith, John\n"
+    assert table.run("append", written(tmp_path, text), "--no-header", expect=REFUSED).names("--delimiter")
+    table.run("append", written(tmp_path, text, "in.tsv"), "--no-header")
+    assert rows_in(table) == [("1", "Smith, John")]
+
+
+def test_one_name_in_a_part_of_spark_makes_no_header(target, tmp_path):
+    file = written(tmp_path, "ann,s\nbob,c\n", SPARK_PART)
+    assert target.run("append", file, "--merge-schema", expect=REFUSED).names("--no-header")
+
+
+def test_base64_of_spark_is_not_taken_for_hexadecimal(root, tmp_path):
+    table = DeltaTable.create(root, pa.schema({"b": pa.binary()}))
+    part = written(tmp_path, '{"b":"AAAA"}', SPARK_PART.replace(".csv", ".json"))
+    for flags in ([], ["--merge-schema"]):
+        assert table.run("append", part, *flags, expect=REFUSED).names("base64")
+    table.run("append", written(tmp_path, '{"b":"AAAA"}', "in.json"))
+    assert rows_in(table) == [(b"\xaa\xaa",)]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -144,7 +195,16 @@ def test_each_doubt_names_its_flag(target, tmp_path):
         ("id;x\n1;1,234\n", [], "add --decimal"),
         ("id;x\n1;1.5\n", ["--decimal", ","], "check --decimal"),
         (",id\nMazda,1\n", [], "_c0: string in the input"),
-        (",id\n" + "".join(f"{n},1\n" for n in range(99)) + "7,1\n", [], "not the row's number"),
+        (",id\n0,1\nMazda,1\n", [], "not the row's number"),
+        ("#a,w\n#b,y\n#c,s\n#d,z\n", ["--merge-schema"], "--no-header"),
+        ("#a,x\nid,s\n1,z\n", ["--merge-schema"], "--no-header"),
+        ("1,s\n3,c\n", ["--merge-schema"], "--no-header"),
+        ("1,\n2,\n3,s\n4,z\n", ["--merge-schema"], "--no-header"),
+        ("1,\nid,s\n4,z\n", [], "--no-header"),
+        ("s\nok\ns\n", [], "add --header"),
+        ("1\ta\t2\t\n", ["--no-header"], "add --delimiter"),
+        ("day\n13-04-2022\n", [], "--date-format"),
+        ("day\n13/04/2022\n04/14/2022\n", [], "--date-format"),
     ]:
         run = target.run("append", written(tmp_path, text), *flags, expect=REFUSED)
         assert run.names(cause), f"{text[:80]!r}: {run.stderr}"
@@ -185,16 +245,17 @@ def test_one_run_reads_one_spelling_in_one_way(target, tmp_path, first, second, 
 # The columns of a new table.
 
 LAYOUTS = {
-    "bars in one column": ("genres\nA|B\nC|D\nE|F\n", [], {"genres": ["A|B", "C|D", "E|F"]}),
-    "uneven commas": ("name\nSmith, John\nJones\n", [], {"name": ["Smith, John", "Jones"]}),
+    "bars in one column": ("genres\nA|B\nC|D\n", ["--header"], {"genres": ["A|B", "C|D"]}),
+    "commas in quotes": ('name\n"Smith, John"\nJones\n', [], {"name": ["Smith, John", "Jones"]}),
     "--header": ("ids\na;b\n1;2\n3;4\n", ["--header"], {"ids": ["a;b", "1;2", "3;4"]}),
     "years for names": ("land,2021\nFR,1\n", ["--header"], {"land": ["FR"], "2021": [1]}),
-    "a title": ("Sales report\nid,s\n1,a\n", [], {"id": [1], "s": ["a"]}),
-    "a comment": ("# made, today\nid,s\n1,a\n", [], {"id": [1], "s": ["a"]}),
+    "a hash for a name": ("#,s\nA,rome\nB,10115\n", [], {"#": ["A", "B"], "s": ["rome", "10115"]}),
+    "R's text": ('"zip","ok","n"\n"12345","TRUE",1\n', [], {"zip": ["12345"], "ok": ["TRUE"], "n": [1]}),
+    "every field in quotes": ('"n","s"\n"1","a"\n', [], {"n": [1], "s": ["a"]}),
+    "mixed marks": ("k;v\n2;1.234,5\n3;1.5\n", [], {"k": [2, 3], "v": ["1.234,5", "1.5"]}),
     "words in the first row": ("a,b\nc,d\n1,e\n", [], {"a": ["c", "1"], "b": ["d", "e"]}),
     "--no-header": ("1,a\n2,b\n", ["--no-header"], {"_c0": [1, 2], "_c1": ["a", "b"]}),
-    "an index": (",s\n0,a\n1,b\n", [], {"s": ["a", "b"]}),
-    "an index that says more": (",s\n0,a\n7,b\n", [], {"_c0": [0, 7], "s": ["a", "b"]}),
+    "an index": (",s\n0,a\n1,b\n", [], {"_c0": [0, 1], "s": ["a", "b"]}),
     "row names": ('"","n"\n"Mazda",1\n"Fiat",NA\n', [], {"_c0": ["Mazda", "Fiat"], "n": [1, None]}),
     "notation": (
         "d;x\n03/04/2022;1.234,5\n",
@@ -215,6 +276,9 @@ def test_a_layout_in_doubt_makes_no_table(root, tmp_path):
         ("in.csv", "name\nSmith, John\nDoe, Jane\n", [], "add --header"),
         ("in.csv", "ids\na;b\n1;2\n3;4\n", [], "add --header"),
         ("in.csv", "address\nMain St, Bath\nHigh St, 12\n", [], "add --header"),
+        ("in.csv", "full name\nSmith, John\nFlat, 12\n", [], "add --header"),
+        ("in.csv", "Sales report\nid,s\n1,a\n", [], "could be a title"),
+        ("in.csv", "# made, today\nid,s\n1,a\n", [], "could be a title"),
         ("in.csv", "1,a\n2,b\n", [], "--no-header"),
         (SPARK_PART, "ann,x\nbob,y\n", [], "--no-header"),
         ("in.csv", "a,b;c\nd,e;f\n", [], "add --delimiter"),
@@ -287,6 +351,13 @@ def test_new_members_of_json_have_one_type_in_all_files(root, tmp_path):
     table = IcebergTable.create(root, pa.schema({"id": pa.int64()}))
     table.run("append", *files, "--merge-schema")
     assert rows_in(table) == [({"zip": "12", "n": 1}, ["2022-04-03"]), ({"zip": "007", "n": 0.5}, ["3.4.22"])]
+
+
+def test_a_dot_in_a_name_is_no_nesting(root, tmp_path):
+    file = written(tmp_path, '{"a.b":"x","a":{"b":1.5}}', "in.jsonl")
+    dredge("create", root, "--table-format", "delta", "--like", file)
+    dredge("append", root, file)
+    assert rows_in(DeltaTable(root)) == [("x", {"b": 1.5})]
 
 
 def test_a_new_column_in_doubt_is_a_string(root, tmp_path):

@@ -3,6 +3,7 @@
 import gzip
 import os
 import subprocess
+from datetime import date
 from pathlib import Path
 from random import Random
 
@@ -109,6 +110,30 @@ def test_a_folder_whose_rows_are_unclear_is_refused(ids, tmp_path, name, code, c
     put(tmp_path / "out/part-0.csv", "id\n1\n")
     put(tmp_path / "out" / name, "id\n2\n")
     assert ids.run("append", tmp_path / "out", expect=code).names(cause)
+
+
+def test_parts_that_databricks_does_not_count_are_refused(ids, tmp_path):
+    folder = tmp_path / "out/k"
+    old, new, failed = (put(folder / f"part-00000-tid-{n}-a-c000.csv", f"id\n{n}\n") for n in (1, 2, 3))
+    put(folder / "_committed_2", f'{{"added":["{new.name}"],"removed":["{old.name}"]}}')
+    for job in (2, 3):
+        put(folder / f"_started_{job}", "")
+    for _ in range(2):
+        run = ids.run("append", folder.parent, expect=REFUSED)
+        (named,) = (each for each in (old, failed) if run.names(each.name))
+        named.unlink()
+    ids.run("append", folder.parent)
+    assert ids_in(ids) == [2]
+
+
+def test_dates_in_folders_are_read_in_one_way(root, tmp_path):
+    table = DeltaTable.create(root, pa.schema({"id": pa.int64(), "k": pa.date32()}))
+    for name in ("both/k=13%2F04%2F2022", "both/k=04%2F14%2F2022", "one/k=03-04-2022"):
+        put(tmp_path / name / "a.csv", "id\n1\n")
+    assert table.run("append", tmp_path / "both", expect=REFUSED).names("--date-format")
+    assert table.run("append", tmp_path / "one", expect=REFUSED).names("--date-format")
+    table.run("append", tmp_path / "one", "--date-format", "dd-MM-yyyy")
+    assert table.read().to_pylist() == [{"id": 1, "k": date(2022, 4, 3)}]
 
 
 def test_a_file_that_comes_twice_is_refused_under_any_name(ids, tmp_path):

@@ -66,8 +66,7 @@ SAME_AS_CLEAN = {
     "blanks after commas": CLEAN.replace(",", ", "),
     "aligned": "id | name | amount | day\n1  | Zoë  | 1234.5 | 2022-04-03\n2  |      | 0.125  | 2022-01-13\n",
     "typed names": CLEAN.replace("id,name,amount", " ID ,Name\u00a0,AMOUNT"),
-    "all quoted": '"id","name","amount","day"\n"1","Zoë","1234.5","2022-04-03"\n'
-    '"","","",""\n"2","","0.125","2022-01-13"',
+    "all quoted": '"id","name","amount","day"\n"1","Zoë","1234.5","2022-04-03"\n"2",,"0.125","2022-01-13"',
     "empty rows": "\n" + CLEAN.replace("\n", "\n,,,\n \n\n"),
     "empty columns": "," + CLEAN.replace("\n", ",,\n,"),
     "titles": "Sales, by day\nExported by,Zoë,,\n\n# a, b, c, d, e\n" + CLEAN,
@@ -185,7 +184,7 @@ def test_a_line_past_the_limit_is_refused(target, tmp_path, start):
 
 NEW_COLUMNS = [
     (
-        "Report\n\nn;zip;big;exact;real;flag;day;at;mixed;empty\n"
+        "n;zip;big;exact;real;flag;day;at;mixed;empty\n"
         "1;007;12345678901234567890;0,12345678901234567890;1,5;true;13.01.2022;2022-01-03 13:05Z;1;\n"
         "-2;12;1;1;2;FALSE;;;x;\n",
         [

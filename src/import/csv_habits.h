@@ -1,0 +1,12 @@
+#pragma once
+
+#include "import/csv_layout.h"
+#include "store/store.h"
+
+namespace dredge::input {
+
+/// Reads the whole file. Without an `escape` it takes the one under which the file is well formed, and throws
+/// Error(refused) if it is under both and they give different values.
+CsvHabits find_habits(const InputFile& file, const CsvLayout& layout, std::optional<char> escape);
+
+}  // namespace dredge::input
