@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "catalog/versions.h"
+#include "iceberg/flink_staging.h"
 #include "store/location.h"
 
 namespace dredge {
@@ -120,7 +121,7 @@ class Surveyor {
     if (ahead > 1) return true;
     // Had a commit through this very entry landed, the catalog would name it or a successor.
     if (is_named_for(name_in_folder(other.file), entry_)) return false;
-    if (ahead == 1) return is_intact(other);
+    if (ahead == 1) return is_intact(other) && !iceberg::is_still_staged(context_, other);
     // One commit beside the table's line lost a race. A second was built on one that won somewhere.
     const auto is_logged = [&](const std::string& file) { return logged_.contains(name_in_folder(file)); };
     if (std::ranges::any_of(other.previous_files, is_logged)) return !follows_own_file(other);

@@ -4,24 +4,15 @@
 
 #include <algorithm>
 #include <ranges>
-#include <set>
 
-#include "base/text.h"
+#include "iceberg/flink_staging.h"
 #include "iceberg/forks.h"
-#include "iceberg/locations.h"
 #include "iceberg/manifest.h"
 #include "iceberg/reach.h"
 #include "store/location.h"
 
 namespace dredge::iceberg {
 namespace {
-
-/// `<job id>-<operator>-<subtask>-<attempt>-<checkpoint>-<count>.avro`; older versions name no operator.
-bool is_flink_manifest_name(std::string_view name) {
-  constexpr size_t kJobIdDigits = 32;
-  return name.find('-') == kJobIdDigits && from_hex(name.substr(0, kJobIdDigits)) &&
-         name.ends_with(".avro") && std::ranges::count(name, '-') >= 4;
-}
 
 /// Returns why its files are unknown, if they are.
 std::string claim_staged_files(const Handle& table, const std::string& path, const ClaimVisitor& visit) {
@@ -45,14 +36,8 @@ std::string claim_staged_files(const Handle& table, const std::string& path, con
 
 /// Files that await a checkpoint are known to Flink's state alone, and can be as old as a savepoint.
 std::string claim_flink_files(const Handle& table, const ClaimVisitor& visit) {
-  const Metadata& metadata = *table.metadata();
-  std::set<std::string> folders = {join(metadata.location, "metadata"), metadata_folder(metadata)};
-  // Older versions double the slash, which on an object store makes it another folder.
-  if (metadata.location.ends_with('/')) folders.insert(metadata.location + "/metadata");
-  if (auto own = metadata.properties.text("flink.manifests.location"); own && !own->empty())
-    folders.insert(*own);
   std::string doubt;
-  for (const std::string& folder : folders) {
+  for (const std::string& folder : flink_staging_folders(*table.metadata())) {
     for (const std::string& name : table.context().store.list_names(table.locate(folder))) {
       if (!is_flink_manifest_name(name)) continue;
       if (auto why = claim_staged_files(table, join(folder, name), visit); !why.empty())
