@@ -10,6 +10,7 @@ namespace dredge::iceberg {
 
 std::set<std::string> flink_staging_folders(const Metadata& metadata) {
   std::set<std::string> folders = {join(metadata.location, "metadata"), metadata_folder(metadata)};
+  // Older versions double the slash, which on an object store makes it another folder.
   if (metadata.location.ends_with('/')) folders.insert(metadata.location + "/metadata");
   if (auto own = metadata.properties.text("flink.manifests.location"); own && !own->empty())
     folders.insert(*own);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/access.h"
+#include "ops/maintain.h"
 #include "ops/outputs.h"
 #include "ops/plan.h"
 #include "rewrite/partitioned_writer.h"
