@@ -185,6 +185,7 @@ const Neighbours& Session::neighbours() {
       neighbours_ = read_neighbours(context_, [&] {
         if (catalog() != nullptr) return catalog()->records();
         std::vector<TableRecord> records;
+        records.reserve(known_folders_.size());
         for (const std::string& folder : known_folders_)
           records.push_back(record_of_folder(context_, folder));
         return records;

@@ -212,6 +212,14 @@ std::string canonical_place(const Session& session, const std::string& text) {
   return session.context().store.canonical(location).value_or(location);
 }
 
+std::set<std::string> folders_among(const Session& session, std::span<const Target> targets) {
+  std::set<std::string> folders;
+  for (const Target& target : targets) {
+    if (target.is_folder && !target.error) folders.insert(canonical_place(session, target.table));
+  }
+  return folders;
+}
+
 }  // namespace
 
 bool holds_table(Store& store, const std::string& folder) {
@@ -249,13 +257,7 @@ std::vector<Target> find_targets(Session& session, std::span<const std::string> 
   if (std::ranges::all_of(targets, [](const Target& target) { return target.error.has_value(); }))
     return targets;
   const bool are_locations = session.catalog() == nullptr;
-  if (are_locations && targets.size() > 1) {
-    std::set<std::string> folders;
-    for (const Target& target : targets) {
-      if (target.is_folder && !target.error) folders.insert(canonical_place(session, target.table));
-    }
-    session.set_known_folders(std::move(folders));
-  }
+  if (are_locations && targets.size() > 1) session.set_known_folders(folders_among(session, targets));
   for (const std::string& pattern : exclude) {
     const auto place = [&](const std::string& text) { return canonical_place(session, text); };
     const auto fits = [&](const std::string& table) {

@@ -27,7 +27,7 @@ void ServedTable::adopt(std::string file, std::shared_ptr<const Metadata> metada
   metadata_ = std::move(metadata);
 }
 
-std::shared_ptr<const Metadata> ServedTable::load() {
+std::shared_ptr<const iceberg::Metadata> ServedTable::load() {
   if (!is_ahead_) fetch();
   return metadata_;
 }
