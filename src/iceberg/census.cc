@@ -59,6 +59,47 @@ void claim_snapshots(const Handle& table, const ClaimVisitor& visit) {
   }
 }
 
+/// An imported file has any name, and perhaps no extension.
+bool may_be_imported(const ListedFile& file) {
+  const std::string_view name = name_in_folder(file.relative_path);
+  return name.contains(".parq") || name.ends_with(".orc") || name.ends_with(".avro") || !name.contains('.');
+}
+
+/// Claims what is left of the snapshots that an expiry dropped without deleting all their files. A snapshot
+/// is in every version from its commit to its expiry, so the oldest version and the last few have nearly all
+/// of them.
+void claim_expired(const Handle& table, std::vector<std::string> versions, const ClaimVisitor& visit) {
+  constexpr int64_t kNewestVersions = 4;
+  if (std::ssize(versions) > kNewestVersions)
+    versions.erase(versions.begin() + 1, versions.end() - kNewestVersions);
+  const Metadata& current = *table.metadata();
+  Reach reach(table);
+  for (const std::string& location : versions) {
+    std::shared_ptr<const Metadata> older;
+    try {
+      older = read_metadata(location, table.context().store.read(location));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::damaged) throw;
+    }
+    if (!older || older->uuid != current.uuid) continue;
+    reach.extend(
+        snapshots_where(*older, [&](const Snapshot& one) { return current.snapshot(one.id) == nullptr; }),
+        [&](const std::string& path) { visit(table.locate(path), {.kind = Claim::Kind::removed}); },
+        Reach::OnDamage::skip);
+  }
+}
+
+/// Where the table's earlier versions are found, oldest first, without those that only lost a race.
+std::vector<std::string> earlier_versions(const Handle& table, const Released& superseded) {
+  // The names of those that are deleted in order are commit locks, so each of them was once current.
+  std::vector<std::string> versions = superseded.in_order;
+  for (const std::string& path : table.metadata()->previous_files) {
+    const std::string location = table.locate(path);
+    if (table.context().store.canonical(location)) versions.push_back(location);
+  }
+  return versions;
+}
+
 }  // namespace
 
 Census take_census(Handle& table, const Retention& retention, std::span<const ListedFile> listed,
@@ -86,6 +127,10 @@ Census take_census(Handle& table, const Retention& retention, std::span<const Li
     visit(table.locate(path), {.kind = Claim::Kind::bookkeeping});
   }
   census.released = table.catalog().release_superseded(metadata, keep, retention, listed, visit);
+  census.recall_removed = [&table, superseded = census.released, visit](std::span<const ListedFile> files) {
+    if (std::ranges::any_of(files, may_be_imported))
+      claim_expired(table, earlier_versions(table, superseded), visit);
+  };
   return census;
 }
 

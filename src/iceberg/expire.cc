@@ -6,6 +6,8 @@
 
 #include "base/flat_index.h"
 #include "base/json.h"
+#include "iceberg/file_names.h"
+#include "iceberg/locations.h"
 #include "iceberg/overtaken.h"
 #include "iceberg/positions.h"
 #include "iceberg/reach.h"
@@ -41,6 +43,15 @@ void sign(const Context& context, Json& next) {
   next["properties"]["dredge.last-expiry.version"] = DREDGE_VERSION;
 }
 
+/// Whether vacuum would take the file for the table's by its path alone. An imported file has any name.
+bool passes_for_orphan(const Metadata& metadata, const std::string& path) {
+  const auto inside = relative_to(bare_path(metadata.location), bare_path(path));
+  // Vacuum looks nowhere else, so nothing would help it there.
+  if (!inside || inside->empty()) return true;
+  const Resemblance resemblance = resemblance_of(metadata, *inside);
+  return resemblance.in_name && resemblance.in_place;
+}
+
 /// Recorded paths that may be unneeded. They are found by file name, which every spelling of a path shares.
 class Candidates {
  public:
@@ -63,10 +74,24 @@ class Candidates {
     if (!same || files_[*first].shares_name) namesakes_.insert(path);
   }
 
-  [[nodiscard]] Released release(const Handle& table) const {
+  /// `expired` is the walk that found the candidates.
+  [[nodiscard]] Released release(const Handle& table, const Reach& expired) const {
     Released released;
+    std::vector<std::string> manifests;
+    std::vector<std::string> lists;
+    bool needs_proof = false;
     for (const File& file : files_) {
-      if (!file.is_needed) released.files.push_back(table.locate(file.path));
+      if (file.is_needed) continue;
+      auto& group =
+          expired.is_list(file.path) ? lists : (expired.is_manifest(file.path) ? manifests : released.files);
+      group.push_back(table.locate(file.path));
+      needs_proof = needs_proof || !passes_for_orphan(*table.metadata(), file.path);
+    }
+    if (needs_proof) {
+      released.proofs = {std::move(manifests), std::move(lists)};
+    } else {
+      released.files.append_range(manifests);
+      released.files.append_range(lists);
     }
     std::ranges::sort(released.files);
     std::vector<std::string> namesakes;
@@ -106,7 +131,8 @@ Released release_unreached(const Handle& table, const Metadata& before, const Su
   const Metadata& after = *table.metadata();
   Candidates candidates;
   // What a damaged snapshot hides is left to vacuum.
-  Reach(table).extend(
+  Reach expired(table);
+  expired.extend(
       snapshots_where(before,
                       [&](const Snapshot& snapshot) { return !survivors.snapshots.contains(snapshot.id); }),
       std::bind_front(&Candidates::add, &candidates), Reach::OnDamage::skip);
@@ -115,7 +141,7 @@ Released release_unreached(const Handle& table, const Metadata& before, const Su
   Reach(table).extend(snapshots_where(after, [](const Snapshot&) { return true; }),
                       std::bind_front(&Candidates::spare, &candidates));
   for (const StatisticsFile& file : after.statistics) candidates.spare(file.path);
-  return candidates.release(table);
+  return candidates.release(table, expired);
 }
 
 }  // namespace

@@ -23,6 +23,9 @@ class Reach {
   /// Visits what earlier calls have not reached through the same list or manifest.
   void extend(std::span<const Snapshot* const> snapshots, const Visitor& visit,
               OnDamage on_damage = OnDamage::fail);
+  /// Whether the walk has met this recorded path as a manifest, or as a manifest list.
+  [[nodiscard]] bool is_manifest(const std::string& path) const { return manifests_.contains(path); }
+  [[nodiscard]] bool is_list(const std::string& path) const { return lists_.contains(path); }
 
  private:
   const Handle& table_;

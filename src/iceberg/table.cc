@@ -154,7 +154,7 @@ class IcebergTable final : public Table {
 
   Expiry expire(const Retention& retention) override {
     Expiry expiry = expire_snapshots(table_, retention);
-    if (!expiry.released.files.empty()) spare_what_forks_need(table_, expiry.released);
+    if (expiry.versions > 0) spare_what_forks_need(table_, expiry.released);
     return expiry;
   }
 

@@ -61,6 +61,9 @@ struct Retention {
 struct Released {
   /// Deleted first, in any order.
   std::vector<std::string> files;
+  /// Deleted next, a group at a time. Each is metadata that shows the files before it to be the table's,
+  /// which the next vacuum must still be able to tell if this run is killed.
+  std::vector<std::vector<std::string>> proofs;
   /// Deleted one at a time, stopping at the first failure, so that what remains has no gap.
   std::vector<std::string> in_order;
   /// Files among those above that a retained version still needs under another spelling are spared, by

@@ -42,10 +42,13 @@ void remove_files_on_cluster(const Context& context, const std::string& root,
 
 void Deleter::release(const Released& released) {
   kept_.insert(kept_.end(), released.kept.begin(), released.kept.end());
-  std::vector<Target> files = examine(released.files);
-  std::vector<Target> in_order = examine(released.in_order);
-  spare_needed(released, files, in_order);
-  delete_all(files);
+  std::vector<std::vector<Target>> groups;
+  groups.push_back(examine(released.files));
+  for (const std::vector<std::string>& proof : released.proofs) groups.push_back(examine(proof));
+  groups.push_back(examine(released.in_order));
+  spare_needed(released, groups);
+  const std::vector<Target>& in_order = groups.back();
+  for (const std::vector<Target>& group : std::span(groups).first(groups.size() - 1)) delete_all(group);
   delete_in_order(in_order, released.before_in_order);
 }
 
@@ -79,9 +82,9 @@ Deleter::Target Deleter::examine(const std::string& location) {
   return target;
 }
 
-void Deleter::spare_needed(const Released& released, std::span<Target> some, std::span<Target> others) {
+void Deleter::spare_needed(const Released& released, std::span<std::vector<Target>> groups) {
   std::unordered_multimap<std::string_view, Target*> by_path;
-  for (const std::span<Target> targets : {some, others}) {
+  for (std::vector<Target>& targets : groups) {
     for (Target& target : targets) {
       if (target.obstacle.empty()) by_path.emplace(without_server(target.path), &target);
     }

@@ -42,7 +42,7 @@ class Deleter {
 
   std::vector<Target> examine(std::span<const std::string> locations);
   Target examine(const std::string& location);
-  void spare_needed(const Released& released, std::span<Target> some, std::span<Target> others);
+  void spare_needed(const Released& released, std::span<std::vector<Target>> groups);
   void delete_all(std::span<const Target> targets);
   /// Gives the failures.
   std::vector<Error> delete_batch(std::span<const Target* const> batch);

@@ -207,9 +207,12 @@ class Vacuum {
   void delete_garbage() {
     Deleter deleter(context_, territory_, sweep_, now_);
     const auto was_removed = [&](const ListedFile& file) { return ledger_.is_claimed(file); };
-    if (census_.before_removed_go && std::ranges::any_of(garbage_, was_removed)) census_.before_removed_go();
+    const bool has_removed = std::ranges::any_of(garbage_, was_removed);
+    if (has_removed && census_.before_removed_go) census_.before_removed_go();
+    // Superseded metadata may be the only proof that a removed file is the table's, so it then goes last.
+    if (has_removed) deleter.sweep(garbage_);
     deleter.release(census_.released);
-    deleter.sweep(garbage_);
+    if (!has_removed) deleter.sweep(garbage_);
   }
 
  private:

@@ -1,15 +1,18 @@
 """Which files without a commit vacuum takes for the table's orphans, and how it reports the rest."""
 
+import shutil
 import uuid
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support.checks import same_rows
-from support.cli import NO_HISTORY, NO_LEFTOVERS
+from support.cli import NO_HISTORY, NO_LEFTOVERS, OK
 from support.data import EVENTS, events
 from support.delta import DeltaTable
 from support.delta_features import live_adds
+from support.faults import Faulty
 from support.files import DAY, files_under, orphan_name, plant, set_age, unchanged
 from support.iceberg import IcebergTable
 from support.lake import export, notes, stream_checkpoint
@@ -208,3 +211,24 @@ def test_a_dry_run_lists_what_the_flag_would_add(table):
         table.run("vacuum", "--dry-run", *NO_LEFTOVERS).step("vacuum")["would_delete"].count(str(note)) == 0
     )
     assert str(note) in table.run("vacuum", "--dry-run", "--delete-foreign").step("vacuum")["would_delete"]
+
+
+def test_an_imported_file_goes_although_the_expiry_that_freed_it_was_cut_short(root, tmp_path):
+    table = IcebergTable.create(root, EVENTS)
+    imported = [root / f"{name}.parquet" for name in ("monday", "tuesday")]
+    for number, path in enumerate(imported):
+        pq.write_table(events(number), path)
+    table.open().add_files([table.location_of(path) for path in imported])
+    table.run("compact")
+    shutil.copytree(root, tmp_path / "saved")
+    faulty = Faulty(table.arguments("expire", *NO_HISTORY), tmp_path / "calls")
+    faulty.run().expect(OK)
+    removals = [number for number, call in enumerate(faulty.calls()) if call.deletes]
+    assert len(removals) >= 4
+
+    for number in removals:
+        shutil.rmtree(root)
+        shutil.copytree(tmp_path / "saved", root)
+        faulty.fail(number, "crash")
+        table.run("maintain", *NO_LEFTOVERS)
+        assert table.stored_files() == table.live_files()
