@@ -45,7 +45,10 @@ class DroppedColumns {
         name == "_change_type" || name == "__is_cdc" || name.starts_with("_row-id-col-") ||
         name.starts_with("_row-commit-version-col-") || name == properties.text(kRowIdColumn) ||
         name == properties.text(kRowVersionColumn);
-    return is_reserved && fields_along(definition_->data_schema().fields, {{.name = name}}).empty();
+    if (!is_reserved) return false;
+    const Schema data = definition_->data_schema();
+    const StoredPath path{{.name = name}};
+    return fields_along(data.fields, path).empty();
   }
 
   [[nodiscard]] int64_t last_id() const {
