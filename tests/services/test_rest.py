@@ -1,12 +1,20 @@
 """The REST catalog: logging in, vended credentials, and commits whose replies go wrong."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
 
-from servers.catalogs import UNKNOWN, Site, batches, conf, maintain_beside_a_writer, rest_site
+from servers.catalogs import (
+    UNKNOWN,
+    Site,
+    batches,
+    conf,
+    maintain_beside_a_writer,
+    proxied_rest_site,
+    rest_site,
+)
 from servers.minio import Minio
 from servers.process import LOOPBACK, free_port
 from servers.proxy import (
@@ -20,7 +28,6 @@ from servers.proxy import (
     drop_reply,
     drop_request,
     matching,
-    proxy_to,
 )
 from servers.rest import CREDENTIAL, TOKEN, RestServer
 from support.cli import FAILED, NO_HISTORY, NO_LEFTOVERS, OK, PARTIAL, REFUSED, dredge
@@ -31,18 +38,13 @@ COMMIT = matching("POST", "/tables/")
 
 
 @pytest.fixture
-def proxy(rest: RestServer) -> Iterator[Proxy]:
-    with proxy_to(rest.port) as proxy:
-        yield proxy
+def proxy(rest_proxy: Proxy) -> Proxy:
+    return rest_proxy
 
 
 @pytest.fixture
 def site(rest: RestServer, proxy: Proxy, tmp_path: Path, home: Path) -> Site:
-    """Four commits. dredge goes through the proxy."""
-    site = rest_site(rest, tmp_path)
-    site.create()
-    site.name = proxy.url
-    return site
+    return proxied_rest_site(rest, proxy, tmp_path)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from servers.catalogs import Site, batches, rest_site
+from servers.catalogs import Site, batches, proxied_rest_site
 from servers.proxy import Forward, Proxy, Reply, Request, answer, matching
 from servers.rest import RestServer
 from support.cli import FAILED, NO_HISTORY, NO_LEFTOVERS, PARTIAL
@@ -21,11 +21,7 @@ def is_expiry(request: Request) -> bool:
 
 @pytest.fixture
 def site(rest: RestServer, rest_proxy: Proxy, tmp_path: Path, home: Path) -> Site:
-    """Four commits. dredge goes through the proxy."""
-    site = rest_site(rest, tmp_path)
-    site.create()
-    site.name = rest_proxy.url
-    return site
+    return proxied_rest_site(rest, rest_proxy, tmp_path)
 
 
 def overtake(rest_proxy: Proxy, *updates: dict, match=is_expiry, loses_reply: bool = False) -> None:

@@ -16,6 +16,7 @@ from pyiceberg.table import Table
 from servers.metastore import Metastore
 from servers.postgres import Postgres
 from servers.process import wait_until
+from servers.proxy import Proxy
 from servers.rest import TOKEN, RestServer
 from support.cli import NO_HISTORY, OK, Codes, Run, dredge
 from support.data import EVENTS, events
@@ -111,6 +112,14 @@ def rest_site(
     catalog = server.catalog(mounted, **(storage or {}))
     catalog.create_namespace("db")
     return Site(catalog, server.uri, "db", f"{warehouse}/db", conf({"warehouse": mounted, "token": TOKEN}))
+
+
+def proxied_rest_site(server: RestServer, proxy: Proxy, folder: Path) -> Site:
+    """Four commits. dredge goes through the proxy."""
+    site = rest_site(server, folder)
+    site.create()
+    site.name = proxy.url
+    return site
 
 
 def hive_site(metastore: Metastore) -> Site:
