@@ -29,9 +29,9 @@ std::string describe_outcome(const TableReport& table) {
 void Log::write(std::string_view level, const LogRecord& record) const {
   const std::string time = format_date_time(to_millis(Clock().now()) * 1000, 3) + "Z";
   if (!is_json_) {
-    write_text(
-        stderr,
-        printable(fmt::format("{} {}: {}: {}", time, record.table, record.event, record.message)) + "\n");
+    const std::string about = record.table.empty() ? "" : record.table + ": ";
+    write_text(stderr,
+               printable(fmt::format("{} {}{}: {}", time, about, record.event, record.message)) + "\n");
     return;
   }
   const Json line{{"time", time},

@@ -19,6 +19,7 @@
 #include "commands/execute.h"
 #include "runtime/heap.h"
 #include "runtime/machine.h"
+#include "runtime/processor_time.h"
 
 namespace dredge::cli {
 namespace {
@@ -92,6 +93,7 @@ class Console {
     const Report report =
         invocation_.error ? failure_report(invocation_, *invocation_.error) : execute(invocation_);
     bar_.erase();
+    if (invocation_.verbose && !invocation_.error) log_processor_time();
     if (invocation_.json) print_paragraph(to_json(report) + "\n");
     if (!has_printed_tables_) print_table(report.tables.front(), 1);
     if (prints_text()) print_paragraph(render_summary(report, style_));
@@ -102,6 +104,13 @@ class Console {
 
  private:
   [[nodiscard]] bool prints_text() const { return !invocation_.json && !invocation_.quiet; }
+
+  void log_processor_time() const {
+    const auto [all, alone] = processor_time();
+    log_.write({.event = "processor",
+                .message = fmt::format("{:.4f} s in all, {:.4f} s on one thread at a time", all.count(),
+                                       alone.count())});
+  }
 
   void print_table(const TableReport& table, size_t count) {
     has_printed_tables_ = true;

@@ -1,5 +1,7 @@
 #include "rewrite/output_series.h"
 
+#include "runtime/processor_time.h"
+
 namespace dredge {
 namespace {
 
@@ -15,14 +17,19 @@ bool OutputSeries::wait_for_turn(size_t task) {
   return !abandoned_;
 }
 
-void OutputSeries::add(size_t task, const parquet::EncodedRowGroup& group) {
-  if (!wait_for_turn(task)) return;
-  finish(std::move(full_));
-  if (!open_) open_ = std::make_unique<OpenFile>(layout_, create_(), files_.emplace_back());
-  open_->writer.add(group);
+PendingWrite OutputSeries::place(const parquet::EncodedRowGroup& group) {
+  const CountTime alone(CountTime::alone);
+  if (!open_) open_ = std::make_shared<OpenFile>(layout_, create_(), files_.emplace_back());
   open_->rows += group.rows;
   rows_left_ -= group.rows;
-  if (is_full(group.bytes())) full_ = std::move(open_);
+  return open_->writer.begin_adding(group);
+}
+
+void OutputSeries::add(size_t task, const parquet::EncodedRowGroup& group) {
+  if (!wait_for_turn(task)) return;
+  const CountTime alone(CountTime::alone);
+  place(group)();
+  if (is_full(group.bytes())) flushes_.start([file = std::move(open_)] { file->release(); });
 }
 
 bool OutputSeries::is_full(int64_t group_bytes) const {
@@ -34,23 +41,37 @@ bool OutputSeries::is_full(int64_t group_bytes) const {
          with_the_rest > kLargestOutput * target;
 }
 
-void OutputSeries::end_task(size_t task, bool is_last) {
+void OutputSeries::end_task(size_t task, bool is_last, parquet::EncodedRowGroup group,
+                            MemoryBudget::Reservation memory) {
   if (!wait_for_turn(task)) return;
-  std::unique_ptr<OpenFile> done = std::move(is_last && open_ ? open_ : full_);
+  PendingWrite write = group.rows > 0 ? place(group) : [] {};
+  const bool closes = is_last || (group.rows > 0 && is_full(group.bytes()));
+  const std::shared_ptr<OpenFile> file = closes ? std::move(open_) : open_;
+  if (file && !closes) ++file->users;
   {
     const std::scoped_lock lock(mutex_);
     ++turn_;
   }
   turn_changed_.notify_all();
-  finish(std::move(done));
+  if (!file) return;
+  if (memory.bytes() == 0) {
+    std::exchange(write, [] {})();
+    group = {};
+  }
+  flushes_.start([file, write, held = std::pair(std::move(memory), std::move(group))]() mutable {
+    {
+      const CountTime shared(CountTime::shared);
+      const auto freed_after_writing = std::move(held);
+      write();
+    }
+    file->release();
+  });
 }
 
-void OutputSeries::finish(std::unique_ptr<OpenFile> file) {
-  if (!file) return;
-  flushes_.start([file = std::move(file)] {
-    file->result = file->writer.finish();
-    file->result.path = file->created.path;
-  });
+void OutputSeries::OpenFile::release() {
+  if (--users > 0) return;
+  result = writer.finish();
+  result.path = created.path;
 }
 
 void OutputSeries::abandon() {

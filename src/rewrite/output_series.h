@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -10,6 +11,7 @@
 
 #include "file/parquet/file_writer.h"
 #include "runtime/background.h"
+#include "runtime/memory_budget.h"
 
 namespace dredge {
 
@@ -20,10 +22,10 @@ struct CreatedFile {
 };
 
 /// An OutputSeries writes the output files of one merge set. Numbered tasks build row groups in parallel and
-/// take turns to write them. A file ends where its real size comes closest to the target.
+/// take turns to give them their places. A file ends where its real size comes closest to the target.
 class OutputSeries {
  public:
-  /// `rows` is how many are to come in all. `flushes` makes each full file durable.
+  /// `rows` is how many are to come in all. `flushes` waits for the disk.
   OutputSeries(const parquet::FileLayout& layout, int64_t target_size, int64_t rows,
                std::function<CreatedFile()> create, Background& flushes)
       : layout_(layout),
@@ -34,8 +36,10 @@ class OutputSeries {
 
   /// Writes a task's row group, after waiting until the earlier tasks have ended.
   void add(size_t task, const parquet::EncodedRowGroup& group);
-  /// Lets the next task write, and then flushes the files that this one filled.
-  void end_task(size_t task, bool is_last);
+  /// Adds the task's last row group, which may have no rows. The next task's turn begins before it is
+  /// written. If `memory` covers the group, it is written in the background.
+  void end_task(size_t task, bool is_last, parquet::EncodedRowGroup group,
+                MemoryBudget::Reservation memory = {});
   /// Makes every waiting task return without writing, after one has failed.
   void abandon();
 
@@ -47,15 +51,21 @@ class OutputSeries {
     OpenFile(const parquet::FileLayout& layout, CreatedFile new_file, NewFile& slot)
         : created(std::move(new_file)), writer(layout, *created.file), result(slot) {}
 
+    /// Ends one use, and finishes the file if it was the last. A file with a failed write is thus never
+    /// finished.
+    void release();
+
     CreatedFile created;
     parquet::FileWriter writer;
     NewFile& result;
     int64_t rows = 0;
+    /// This counts the pending writes, and one more while the file takes row groups.
+    std::atomic<int> users = 1;
   };
 
   bool wait_for_turn(size_t task);
   [[nodiscard]] bool is_full(int64_t group_bytes) const;
-  void finish(std::unique_ptr<OpenFile> file);
+  PendingWrite place(const parquet::EncodedRowGroup& group);
 
   const parquet::FileLayout& layout_;
   int64_t target_size_;
@@ -69,8 +79,7 @@ class OutputSeries {
   bool abandoned_ = false;
 
   // Only the task whose turn it is touches these.
-  std::unique_ptr<OpenFile> open_;
-  std::unique_ptr<OpenFile> full_;
+  std::shared_ptr<OpenFile> open_;
   std::deque<NewFile> files_;
 };
 

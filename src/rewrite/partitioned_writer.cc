@@ -35,8 +35,7 @@ struct PartitionFiles {
                [this](const parquet::EncodedRowGroup& group) { series.add(0, group); }) {}
 
   Replacement finish() {
-    groups.flush();
-    series.end_task(0, true);
+    series.end_task(0, true, groups.take());
     return {.partition = partition, .outputs = std::move(series).files()};
   }
 

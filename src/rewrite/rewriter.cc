@@ -56,9 +56,9 @@ class Job {
   }
 
   /// Builds and writes one segment. Tasks must start in order.
-  RewritePaths run_task(size_t task) {
+  RewritePaths run_task(size_t task, MemoryBudget::Reservation memory) {
     RewritePaths paths;
-    in_turn(task, segments_.size(), [&] { paths = build(task); });
+    in_turn(task, segments_.size(), [&] { return build(task, paths); }, std::move(memory));
     return paths;
   }
 
@@ -104,11 +104,12 @@ class Job {
   }
 
  private:
-  /// Runs one of the tasks that take turns to write. A failure frees the tasks that wait for this one.
-  void in_turn(size_t task, size_t tasks, const std::function<void()>& work) {
+  /// Runs one of the tasks that take turns to write, which returns its last row group. A failure frees the
+  /// tasks that wait for this one.
+  void in_turn(size_t task, size_t tasks, const std::function<parquet::EncodedRowGroup()>& work,
+               MemoryBudget::Reservation memory = {}) {
     try {
-      work();
-      outputs_.end_task(task, task + 1 == tasks);
+      outputs_.end_task(task, task + 1 == tasks, work(), std::move(memory));
     } catch (...) {
       outputs_.abandon();
       throw;
@@ -156,7 +157,7 @@ class Job {
           workers.check_stop();
           writer.add(sorted.take(part));
         }
-        writer.flush();
+        return writer.take();
       });
     });
   }
@@ -174,8 +175,7 @@ class Job {
     };
   }
 
-  RewritePaths build(size_t task) {
-    RewritePaths paths;
+  parquet::EncodedRowGroup build(size_t task, RewritePaths& paths) {
     parquet::RowGroupWriter writer = writer_for(task, limit_, uncompressed_bytes(segments_[task]));
     Splicer splicer(*layout_, bindings_, settings_.reencode, writer);
     const auto same_file = [](const Piece& a, const Piece& b) { return a.input == b.input; };
@@ -193,8 +193,7 @@ class Job {
       }
     }
     wave.splice(splicer, paths);
-    writer.flush();
-    return paths;
+    return writer.take();
   }
 
   const Context& context_;
@@ -228,7 +227,9 @@ RewritePaths run_tasks(const Workers& workers, std::deque<Job>& jobs) {
   std::vector<RewritePaths> paths(tasks.size());
   const auto memory = [&](size_t i) { return tasks[i].first->task_memory(tasks[i].second); };
   for_each_reserving(workers, "compacting", tasks.size(), memory,
-                     [&](size_t i) { paths[i] = tasks[i].first->run_task(tasks[i].second); });
+                     [&](size_t i, MemoryBudget::Reservation& reserved) {
+                       paths[i] = tasks[i].first->run_task(tasks[i].second, std::move(reserved));
+                     });
   RewritePaths total;
   for (const RewritePaths& of_task : paths) total += of_task;
   return total;

@@ -14,10 +14,11 @@ namespace dredge {
 [[nodiscard]] MemoryBudget::Reservation reserve_estimate(const Workers& workers, int64_t least,
                                                          int64_t most = 0);
 
-/// Works like `Workers::for_each`, and holds a reservation of `estimate(i)` bytes during each call. The
+/// Works like `Workers::for_each`, and holds a reservation of `estimate(i)` bytes during each call, or for
+/// as long as the call keeps it. The
 /// reservations are taken in order, so a call may wait for an earlier one.
 void for_each_reserving(const Workers& workers, std::string_view phase, size_t count,
                         const std::function<int64_t(size_t)>& estimate,
-                        const std::function<void(size_t)>& work);
+                        const std::function<void(size_t, MemoryBudget::Reservation&)>& work);
 
 }  // namespace dredge

@@ -2,10 +2,12 @@
 
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "base/error.h"
+#include "runtime/processor_time.h"
 
 namespace dredge {
 
@@ -68,6 +70,8 @@ class Workers::Loop {
   }
 
   void drain(bool is_helper) {
+    std::optional<CountTime> counted;
+    if (count_ > 1 && workers_.threads() > 1) counted.emplace(CountTime::shared);
     try {
       while (!is_helper || !is_surplus()) {
         // This is checked before an index is claimed, because later work may wait for a claimed one to run.

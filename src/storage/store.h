@@ -35,10 +35,19 @@ class InputFile {
   virtual void read(int64_t offset, std::span<char> out) const = 0;
 };
 
+/// A PendingWrite stores bytes whose place in a file is settled. Those of one file may run at the same time.
+using PendingWrite = std::function<void()>;
+
 class OutputFile {
  public:
   virtual ~OutputFile() = default;
   virtual void append(std::span<const std::string_view> pieces) = 0;
+  /// Works like `append`, but may leave the slow part to the result. That must run before `finish`, and the
+  /// pieces' bytes must stay as they are until it has.
+  virtual PendingWrite begin_append(std::span<const std::string_view> pieces) {
+    append(pieces);
+    return [] {};
+  }
   /// Makes the file and its name durable. A file destroyed unfinished leaves nothing behind.
   virtual void finish() = 0;
 };

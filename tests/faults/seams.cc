@@ -57,6 +57,9 @@ class FaultyOutput final : public OutputFile {
   void append(std::span<const std::string_view> pieces) override {
     change("append", location_, [&] { real_->append(pieces); });
   }
+  PendingWrite begin_append(std::span<const std::string_view> pieces) override {
+    return [this, write = real_->begin_append(pieces)] { change("append", location_, write); };
+  }
   void finish() override {
     change("finish", location_, [&] { real_->finish(); });
   }

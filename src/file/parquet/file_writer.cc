@@ -73,7 +73,7 @@ int64_t FileWriter::size() const {
   return position_ + std::ssize(column_indexes_) + std::ssize(offset_indexes_) + metadata_bytes_;
 }
 
-void FileWriter::add(const EncodedRowGroup& group) {
+PendingWrite FileWriter::begin_adding(const EncodedRowGroup& group) {
   WrittenGroup written{.rows = group.rows, .pages = {.offset = position_}};
   std::vector<std::string_view> pieces;
   std::string buffer;
@@ -96,10 +96,10 @@ void FileWriter::add(const EncodedRowGroup& group) {
     position_ += chunk.bytes();
     bloom_offset += std::ssize(chunk.bloom_filter);
   }
-  file_.append(pieces);
   position_ = bloom_offset;
   rows_ += group.rows;
   groups_.push_back(std::move(written));
+  return file_.begin_append(pieces);
 }
 
 FileWriter::WrittenChunk FileWriter::describe(size_t column, const EncodedChunk& chunk, int64_t offset,

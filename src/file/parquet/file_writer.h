@@ -13,7 +13,9 @@ class FileWriter {
  public:
   FileWriter(const FileLayout& layout, OutputFile& file);
 
-  void add(const EncodedRowGroup& group);
+  void add(const EncodedRowGroup& group) { begin_adding(group)(); }
+  /// Gives the group its place in the file. The result must run while the group lives, and before `finish`.
+  [[nodiscard]] PendingWrite begin_adding(const EncodedRowGroup& group);
   /// Estimates the size that the file would have if it were finished at this point.
   [[nodiscard]] int64_t size() const;
   /// Writes the footer and finishes the file. The result has no `path`.

@@ -84,7 +84,11 @@ void RowGroupWriter::add(const Batch& batch) {
 }
 
 void RowGroupWriter::flush() {
-  if (rows_ == 0) return;
+  if (rows_ > 0) emit_(take());
+}
+
+EncodedRowGroup RowGroupWriter::take() {
+  if (rows_ == 0) return {};
   EncodedRowGroup group{.rows = rows_};
   for (size_t i = 0; i < columns_.size(); ++i) {
     int64_t rows = 0;
@@ -95,7 +99,7 @@ void RowGroupWriter::flush() {
     }
   }
   start();
-  emit_(std::move(group));
+  return group;
 }
 
 }  // namespace dredge::parquet

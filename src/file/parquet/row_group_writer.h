@@ -43,6 +43,8 @@ class RowGroupWriter {
   void add(const Batch& batch);
   /// Ends the current row group, if it has rows.
   void flush();
+  /// Ends the current row group, and returns it instead of handing it on. It may have no rows.
+  EncodedRowGroup take();
 
  private:
   void start();

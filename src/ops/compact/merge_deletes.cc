@@ -47,7 +47,7 @@ class DeleteMerge {
     std::vector<NewDeletes> written(inputs.size());
     for_each_reserving(
         context_.workers, "merging deletes", inputs.size(), [](size_t) { return kDeleteWriterBytes; },
-        [&](size_t i) {
+        [&](size_t i, auto&) {
           const DataFile& file = inputs[i]->file;
           const CreatedFile created = outputs_.create(rewrite_.new_delete_path(*file.partition));
           written[i] = write_position_deletes(file.path, inputs[i]->deleted, settings_.write, *created.file);

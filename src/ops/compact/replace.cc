@@ -84,7 +84,7 @@ void fetch_inputs(const Context& context, const Locator& table, Spool& spool,
   for_each_reserving(
       context.workers.in_flight(), "fetching", inputs.size(),
       [&](size_t i) { return Spool::memory_to_fetch(inputs[i]->file.size); },
-      [&](size_t i) { spool.fetch(table.locate(inputs[i]->file.path)); });
+      [&](size_t i, auto&) { spool.fetch(table.locate(inputs[i]->file.path)); });
 }
 
 void verify(const Context& context, const Locator& table, const CompactionPolicy& policy, Store& spool,

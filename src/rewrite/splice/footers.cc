@@ -90,7 +90,7 @@ std::vector<Input> read_footers(const Context& context, const Locator& table, st
   FooterTraitsPool pool;
   const auto memory = [&](size_t i) { return footer_memory(files[i]); };
   for_each_reserving(
-      readers_at(context, table.root()), "reading footers", files.size(), memory, [&](size_t i) {
+      readers_at(context, table.root()), "reading footers", files.size(), memory, [&](size_t i, auto&) {
         Input& input = inputs[i];
         input.file = std::move(files[i]);
         input.rows = input.file.rows.value_or(0);
@@ -126,7 +126,7 @@ void measure_pages(const Context& context, const Locator& table, std::span<Input
                        [](const Input* input) { return parquet::is_worth_measuring(input->demand); });
   const ReadLimits limits(context.workers.memory_limit(), kCopiesToWrite);
   const auto memory = [&](size_t i) { return large[i]->demand.open_file; };
-  for_each_reserving(readers_at(context, table.root()), "", large.size(), memory, [&](size_t i) {
+  for_each_reserving(readers_at(context, table.root()), "", large.size(), memory, [&](size_t i, auto&) {
     Input& input = *large[i];
     const std::string location = table.locate(input.file.path);
     about(location, [&] {

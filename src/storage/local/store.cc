@@ -5,31 +5,27 @@
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <climits>
 #include <filesystem>
 #include <set>
 #include <system_error>
 
 #include "base/bytes.h"
 #include "base/joined.h"
+#include "storage/local/output.h"
+#include "storage/local/posix.h"
 #include "storage/location.h"
 #include "storage/registry.h"
 
 namespace dredge {
 namespace {
 
-[[noreturn]] void fail_with(int code, std::string_view action, std::string_view path) {
-  const std::string cause = std::generic_category().message(code);
-  if (code == ENOSPC || code == EDQUOT || code == EFBIG) {
-    fail(ErrorKind::no_space, "{}: cannot {}: {}; free some disk space and run again", path, action, cause);
-  }
-  fail(ErrorKind::failed, "{}: cannot {}: {}", path, action, cause);
-}
+using posix::Descriptor;
+using posix::fail_with;
+using posix::sync_folder_of;
 
 bool is_absent(int code) { return code == ENOENT || code == ENOTDIR; }
 
@@ -62,26 +58,6 @@ std::string path_of(const std::string& location) {
 /// that differs from it.
 void remove_hadoop_checksum(const std::string& path) {
   ::unlink(join(parent_of(path), "." + std::string(name_in_folder(path)) + ".crc").c_str());
-}
-
-class Descriptor {
- public:
-  Descriptor(const std::string& path, int flags) : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (fd_ >= 0) ::close(fd_);
-  }
-
-  [[nodiscard]] int get() const { return fd_; }
-
- private:
-  int fd_;
-};
-
-bool sync_folder_of(const std::string& path) {
-  const Descriptor folder(std::string(parent_of(path)), O_RDONLY | O_DIRECTORY);
-  return folder.get() >= 0 && (::fsync(folder.get()) == 0 || errno == EINVAL);
 }
 
 void create_folder_of(const std::string& path) {
@@ -157,78 +133,12 @@ class LocalInput final : public InputFile {
   int64_t size_ = 0;
 };
 
-constexpr int64_t kCachedOutput = 12 * kMiB;
-
-/// A LocalOutput deletes its file when it is destroyed, unless it was finished.
-class LocalOutput final : public OutputFile {
- public:
-  explicit LocalOutput(std::string path) : path_(std::move(path)), file_(path_, O_WRONLY | O_CREAT | O_EXCL) {
-    if (file_.get() < 0) fail_with(errno, "create", path_);
-  }
-  LocalOutput(const LocalOutput&) = delete;
-  LocalOutput& operator=(const LocalOutput&) = delete;
-  ~LocalOutput() override {
-    if (!finished_) ::unlink(path_.c_str());
-  }
-
-  void append(std::span<const std::string_view> pieces) override {
-    std::vector<iovec> vectors;
-    for (const std::string_view piece : pieces) {
-      if (!piece.empty()) vectors.push_back({const_cast<char*>(piece.begin()), piece.size()});
-    }
-    for (std::span<iovec> rest = vectors; !rest.empty();) {
-      const ssize_t count = ::writev(file_.get(), rest.data(), std::min<int>(std::ssize(rest), IOV_MAX));
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0) fail_with(errno, "write", path_);
-      size_ += count;
-      rest = after(rest, count);
-    }
-    // Starting the write-back early leaves little for the final flush to wait for.
-    if (const int64_t whole = size_ / kMiB * kMiB; whole > flushing_) {
-      ::sync_file_range(file_.get(), flushing_, whole - flushing_, SYNC_FILE_RANGE_WRITE);
-      flushing_ = whole;
-      // Dropping the pages that have reached the disk frees them for the next writes, which then push no
-      // reader's pages out of the cache.
-      if (whole > kCachedOutput) ::posix_fadvise(file_.get(), 0, whole - kCachedOutput, POSIX_FADV_DONTNEED);
-    }
-  }
-
-  void finish() override {
-    sync();
-    if (!sync_folder_of(path_)) fail_with(errno, "flush the folder", path_);
-    finished_ = true;
-  }
-
-  void sync() {
-    if (::fsync(file_.get()) != 0) fail_with(errno, "flush", path_);
-  }
-
-  [[nodiscard]] const char* path() const { return path_.c_str(); }
-
- private:
-  static std::span<iovec> after(std::span<iovec> vectors, size_t written) {
-    for (; !vectors.empty() && written >= vectors.front().iov_len; vectors = vectors.subspan(1)) {
-      written -= vectors.front().iov_len;
-    }
-    if (written > 0) {
-      vectors.front() = {static_cast<char*>(vectors.front().iov_base) + written,
-                         vectors.front().iov_len - written};
-    }
-    return vectors;
-  }
-
-  std::string path_;
-  Descriptor file_;
-  int64_t size_ = 0;
-  int64_t flushing_ = 0;
-  bool finished_ = false;
-};
-
 /// Writes a durable copy of `bytes` beside `path`, under a staging name that is deleted when the result is
 /// destroyed.
 std::unique_ptr<LocalOutput> stage(const std::string& path, std::string_view bytes) {
   create_folder_of(path);
-  auto staged = std::make_unique<LocalOutput>(join(parent_of(path), new_staging_name()));
+  auto staged =
+      std::make_unique<LocalOutput>(join(parent_of(path), new_staging_name()), LocalOutput::Cache::used);
   staged->append({&bytes, 1});
   staged->sync();
   return staged;
@@ -298,7 +208,7 @@ std::optional<Timestamp> LocalStore::time_at(const std::string& folder) {
 std::unique_ptr<OutputFile> LocalStore::create(const std::string& location) {
   std::string path = path_of(location);
   create_folder_of(path);
-  return std::make_unique<LocalOutput>(std::move(path));
+  return std::make_unique<LocalOutput>(std::move(path), LocalOutput::Cache::bypassed);
 }
 
 CommitOutcome LocalStore::put_if_absent(const std::string& location, std::string_view bytes) {
