@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kGroup = 8;
 /// A group is read and written in whole words, which may reach this far past its end.
 constexpr size_t kSlack = 8;
+/// A reader whose batch ends inside a byte, as nulls make it do, unpacks the rest of that run value by value.
+constexpr size_t kLongestPacked = 256;
 
 /// Undoes `join_lanes`. `Lane` is the size of the lanes that come out.
 template <size_t Lane, size_t Bits>
@@ -171,10 +173,13 @@ void encode_hybrid(std::span<const T> values, int bits, std::string& out) {
   const size_t shortest_run = std::max<size_t>(kGroup, 64 / std::max(bits, 1));
   size_t packed = 0;
   const auto flush_packed = [&] {
-    if (packed == 0) return;
-    append_varint(out, (packed + kGroup - 1) / kGroup << 1 | 1);
-    pack_bits(values.first(packed), bits, out);
-    values = values.subspan(std::exchange(packed, 0));
+    while (packed > 0) {
+      const size_t count = std::min(packed, kLongestPacked);
+      append_varint(out, (count + kGroup - 1) / kGroup << 1 | 1);
+      pack_bits(values.first(count), bits, out);
+      values = values.subspan(count);
+      packed -= count;
+    }
   };
   while ((packed = next_possible_run(values, packed, shortest_run)) < values.size()) {
     const size_t run = run_length(values.subspan(packed));
