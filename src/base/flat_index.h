@@ -13,6 +13,12 @@ namespace dredge {
 
 inline size_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
 
+/// With a TextHash, a map of strings can be searched by a view.
+struct TextHash {
+  using is_transparent = void;
+  size_t operator()(std::string_view text) const { return hash_of(text); }
+};
+
 /// A FlatIndex is a hash index of the positions of up to four billion items that are kept elsewhere. For a
 /// million paths it takes a third of the memory of a node-based map, and misses the cache half as often.
 class FlatIndex {

@@ -33,7 +33,7 @@ DREDGE_SERIALIZABLE(RewriteSettings, write, target_size, memory_limit, reencode)
 DREDGE_SERIALIZABLE(CompactionPolicy, rewrite, rewrite_all, merge_all, order_requested, in_table_order,
                     verify_full, max_file_size, is_streaming)
 DREDGE_SERIALIZABLE(RewritePaths, copied, remapped, recompressed, decoded)
-DREDGE_SERIALIZABLE(Entry, name, kind, size, modified)
+DREDGE_SERIALIZABLE(Entry, name, kind, size, modified, is_described)
 DREDGE_SERIALIZABLE(RewriteTask, policy, schema, candidates, locations, path_stem, location_stem)
 DREDGE_SERIALIZABLE(ListTask, folders)
 DREDGE_SERIALIZABLE(RemoveTask, files)

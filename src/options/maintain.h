@@ -11,6 +11,8 @@ struct MaintainOptions {
   std::vector<Step> skip;
   CompactOptions compaction;
   CleanupOptions cleanup;
+  /// Only a rehearsal that looks for missing files by itself may turn this off.
+  bool expiry_checks_files = true;
 
   static MaintainOptions of(const Options& all) {
     return {all.only, all.skip, CompactOptions::of(all), CleanupOptions::of(all)};

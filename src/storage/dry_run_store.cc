@@ -41,8 +41,8 @@ DryRunStore::Changes& DryRunStore::changes_in(std::string_view folder) {
 }
 
 std::optional<DryRunStore::Change> DryRunStore::change_to(const std::string& location) {
-  const std::scoped_lock lock(mutex_);
   const auto [folder, name] = listed_as(real_, location);
+  const std::scoped_lock lock(mutex_);
   const Changes& changes = changes_in(folder);
   const auto found = changes.find(name);
   return found == changes.end() ? std::nullopt : std::optional(found->second);
@@ -72,6 +72,12 @@ std::optional<Entry> DryRunStore::stat(const std::string& location) {
 
 std::vector<Entry> DryRunStore::list(const std::string& folder) {
   std::vector<Entry> entries = real_.list(folder);
+  const std::scoped_lock lock(mutex_);
+  return overlaid(std::move(entries), changes_in(folder));
+}
+
+std::vector<Entry> DryRunStore::list_kinds(const std::string& folder) {
+  std::vector<Entry> entries = real_.list_kinds(folder);
   const std::scoped_lock lock(mutex_);
   return overlaid(std::move(entries), changes_in(folder));
 }

@@ -20,6 +20,7 @@ class DryRunStore final : public Store {
     return change_to(location) ? stat(location) : real_.stat_as(expected, location);
   }
   std::vector<Entry> list(const std::string& folder) override;
+  std::vector<Entry> list_kinds(const std::string& folder) override;
   std::vector<std::string> list_names(const std::string& folder) override;
   std::vector<Entry> list_tree(const std::string& folder) override;
   Medium medium(const std::string& location) override { return real_.medium(location); }

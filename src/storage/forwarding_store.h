@@ -4,7 +4,8 @@
 
 namespace dredge {
 
-/// A ForwardingStore hands each call to the store that `store_for` chooses.
+/// A ForwardingStore hands each call to the store that `store_for` chooses. `stat_as` and `list_kinds` go by
+/// way of `stat` and `list`, so that they do not bypass a subclass that changes those.
 class ForwardingStore : public Store {
  public:
   std::unique_ptr<InputFile> open(const std::string& location) override {

@@ -20,6 +20,9 @@ class ListedStore final : public ForwardingStore {
   /// Looks a file up in its folder's listing. If it is not there, asks the real store, as it may be newer.
   std::optional<Entry> stat(const std::string& location) override;
   std::vector<Entry> list(const std::string& folder) override;
+  std::vector<Entry> list_kinds(const std::string& folder) override {
+    return real_.medium(folder) == Medium::disk ? real_.list_kinds(folder) : list(folder);
+  }
   std::vector<std::string> list_names(const std::string& folder) override;
 
  private:

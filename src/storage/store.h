@@ -25,6 +25,8 @@ struct Entry {
   EntryKind kind = EntryKind::file;
   int64_t size = 0;
   Timestamp modified;
+  /// This is false if only the name and the kind are known.
+  bool is_described = true;
 };
 
 class InputFile {
@@ -88,6 +90,8 @@ class Store {
   /// Lists one folder in no particular order, and throws rather than return a part. A missing folder is
   /// empty.
   virtual std::vector<Entry> list(const std::string& folder) = 0;
+  /// Works like `list`, but may leave files undescribed where each file's size and time cost a call.
+  virtual std::vector<Entry> list_kinds(const std::string& folder) { return list(folder); }
   /// Lists only the names in a folder, which is cheaper where sizes and times cost extra.
   virtual std::vector<std::string> list_names(const std::string& folder) = 0;
   /// Lists every file below a folder, named by its path from there, and throws rather than return a part. It

@@ -124,6 +124,8 @@ struct ListedFile {
   std::string relative_path;
   int64_t size = 0;
   Timestamp modified;
+  /// A data file on disk gets its size and time only once the current version is known not to need it.
+  bool is_described = true;
 };
 
 /// VacuumFindings holds what a table knows about the files in its folder, apart from its claims.

@@ -83,13 +83,8 @@ class FaultyStore final : public ForwardingStore {
     return real_.stat(location);
   }
 
-  std::vector<Entry> list(const std::string& folder) override {
-    const bool is_cut = begin_call("list", folder) == Way::cut;
-    std::vector<Entry> entries = real_.list(folder);
-    std::ranges::sort(entries, {}, &Entry::name);
-    if (is_cut) entries.resize(entries.size() / 2);
-    return entries;
-  }
+  std::vector<Entry> list(const std::string& folder) override { return list_by(&Store::list, folder); }
+  std::vector<Entry> list_kinds(const std::string& folder) override { return list_by(&Store::list_kinds, folder); }
 
   std::vector<std::string> list_names(const std::string& folder) override {
     std::vector<std::string> names;
@@ -139,6 +134,14 @@ class FaultyStore final : public ForwardingStore {
 
  private:
   Store& store_for(const std::string& /*location*/) override { return real_; }
+
+  std::vector<Entry> list_by(decltype(&Store::list) method, const std::string& folder) {
+    const bool is_cut = begin_call("list", folder) == Way::cut;
+    std::vector<Entry> entries = (real_.*method)(folder);
+    std::ranges::sort(entries, {}, &Entry::name);
+    if (is_cut) entries.resize(entries.size() / 2);
+    return entries;
+  }
 
   Store& real_;
 };

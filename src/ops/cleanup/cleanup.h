@@ -47,7 +47,8 @@ class Cleanup {
 };
 
 /// Drops history that is older than the retention, and deletes the files that only this history used.
-CleanupResult expire_table(Cleanup& cleanup);
+/// With `checks_files`, snapshots expire only if no live file is missing.
+CleanupResult expire_table(Cleanup& cleanup, bool checks_files = true);
 
 /// A VacuumPlan says which files below the root no retained version needs.
 struct VacuumPlan {

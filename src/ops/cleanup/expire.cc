@@ -40,11 +40,11 @@ void require_live_files(const Context& context, CleanableTable& table) {
 
 }  // namespace
 
-CleanupResult expire_table(Cleanup& cleanup) {
+CleanupResult expire_table(Cleanup& cleanup, bool checks_files) {
   if (cleanup.table.format().expires_snapshots) {
     cleanup.store.list_ahead(cleanup.table.root());
     cleanup.table.refresh();
-    require_live_files(cleanup.context, cleanup.table);
+    if (checks_files) require_live_files(cleanup.context, cleanup.table);
   }
   const Expiry expiry = cleanup.table.expire(cleanup.retention);
   CleanupResult outcome = cleanup_result_of([&](CleanupResult& result) {

@@ -35,7 +35,7 @@ bool is_checksum_of_one(std::string_view name, std::span<const std::string> sort
 }
 
 ListedFile listed(std::string relative_path, const Entry& entry) {
-  return {.relative_path = std::move(relative_path), .size = entry.size, .modified = entry.modified};
+  return {.relative_path = std::move(relative_path), .size = entry.size, .modified = entry.modified, .is_described = entry.is_described};
 }
 
 /// A Lister walks the folder tree one level at a time, so that the folders of a level can be read in
@@ -56,7 +56,7 @@ class Lister {
         read_on_cluster(level, most, folders);
       } else {
         workers.for_each("listing folders", level.size(), [&](size_t i) {
-          folders[i] = classify(level[i], context_.store.list(join(boundary_.root(), level[i])));
+          folders[i] = classify(level[i], context_.store.list_kinds(join(boundary_.root(), level[i])));
         });
       }
       const auto above = std::ssize(listing.files);
@@ -120,20 +120,32 @@ class Lister {
     Folder folder;
     if (boundary_.is_nested_table(join(boundary_.root(), path), names)) {
       folder.contents.nested_tables = 1;
-      for (const Entry& entry : entries) spare(join(path, entry.name), entry, kNestedFiles, folder);
+      folder.spared.push_back({path, kNestedFiles});
       return folder;
     }
-    for (const Entry& entry : entries) {
+    for (Entry& entry : entries) {
+      if (is_checksum_of_one(entry.name, names)) continue;
+      std::string relative = join(path, entry.name);
+      const PathRole role = table_.role_of(relative);
+      if (!entry.is_described && !can_stay_undescribed(entry, role)) {
+        auto found = context_.store.stat(join(boundary_.root(), relative));
+        if (!found) continue;
+        entry = std::move(*found);
+      }
       if (entry.name == "_SUCCESS") folder.contents.finished_jobs[path] = entry.modified;
-      if (!is_checksum_of_one(entry.name, names)) add(join(path, entry.name), entry, folder);
+      add(std::move(relative), role, entry, folder);
     }
     return folder;
   }
 
-  void add(std::string path, const Entry& entry, Folder& folder) const {
+  static bool can_stay_undescribed(const Entry& entry, PathRole role) {
+    if (role == PathRole::hidden || role == PathRole::checkpoint || is_staging_name(entry.name)) return false;
+    return role == PathRole::log || entry.name.ends_with(".parquet") || entry.name.ends_with(".orc");
+  }
+
+  static void add(std::string path, PathRole role, const Entry& entry, Folder& folder) {
     if (entry.kind == EntryKind::file && is_staging_name(entry.name))
       return folder.contents.staged.push_back(listed(std::move(path), entry));
-    const PathRole role = table_.role_of(path);
     if (role == PathRole::hidden) return spare(std::move(path), entry, kHiddenFiles, folder);
     if (role == PathRole::checkpoint) return spare(std::move(path), entry, kLogSummaries, folder);
     if (entry.kind == EntryKind::folder) return folder.subfolders.push_back(std::move(path));

@@ -7,8 +7,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
+#include "base/flat_index.h"
 #include "table/neighbours.h"
 #include "table/table.h"
 
@@ -67,7 +69,7 @@ class TableBoundary {
   std::map<std::string, std::string, std::less<>> shared_folders_;
   std::shared_ptr<const Neighbours> neighbours_;
   std::mutex mutex_;
-  std::map<std::string, std::optional<std::string>, std::less<>> canonical_folders_;
+  std::unordered_map<std::string, std::optional<std::string>, TextHash, std::equal_to<>> canonical_folders_;
   std::map<std::string, bool, std::less<>> nested_;
 };
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <utility>
+#include <ranges>
 
 #include "base/flat_index.h"
 #include "ops/cleanup/cleanup.h"
@@ -196,6 +197,7 @@ class VacuumPlanner {
         filter_(cleanup.retention, now_, kept_) {}
 
   VacuumPlan plan() && {
+    describe_files();
     claims_.set_aside(findings_.released.files);
     claims_.set_aside(findings_.released.in_order);
     for (const std::string& id : findings_.other_tables) boundary_.note_foreign_metadata(id);
@@ -224,6 +226,26 @@ class VacuumPlanner {
   Listing list() {
     if (cleanup_.context.cluster == nullptr) cleanup_.store.list_ahead(cleanup_.table.root());
     return list_table(cleanup_.context, cleanup_.table, boundary_);
+  }
+
+  /// Looks up the sizes and times that the listing left out, except for the files that stay in any case.
+  void describe_files() {
+    constexpr size_t kFilesInTask = 1024;
+    std::vector<ListedFile*> wanted;
+    for (size_t i = 0; i < listing_.files.size(); ++i) {
+      const auto& claim = claims_.claim_on(i);
+      if (!listing_.files[i].is_described && !(claim && claim->kind == Kind::current)) wanted.push_back(&listing_.files[i]);
+    }
+    const auto tasks = wanted | std::views::chunk(kFilesInTask);
+    cleanup_.context.workers.for_each("", tasks.size(), [&](size_t i) {
+      for (ListedFile* file : tasks[static_cast<ptrdiff_t>(i)]) {
+        const auto entry = cleanup_.store.stat(join(boundary_.root(), file->relative_path));
+        // A file that has gone since the listing counts as new, as another may be written under its name.
+        file->modified = entry ? entry->modified : now_;
+        file->size = entry ? entry->size : 0;
+        file->is_described = true;
+      }
+    });
   }
 
   /// Returns the age below which no file is deleted, whatever the history says of it.

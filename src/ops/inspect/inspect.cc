@@ -82,12 +82,14 @@ Inspection inspect_table(const Context& context, Table& table, const MaintainOpt
     if (const auto obstacle = find_obstacle(context, table, options.cleanup, Step::compact))
       warn(health, obstacle->error);
   });
-  // After a compaction the checkpoint would be written for a new version, so it would not yet let any of the
-  // log expire.
+  // After a compaction the metadata would be compacted for a new version, so that would not yet let anything
+  // expire.
   const bool compacts = std::ranges::contains(health.plan, "", &PlannedWork::put_off);
+  MaintainOptions rehearsed = options;
+  rehearsed.expiry_checks_files = false;
   for (const Step step : {table.format().metadata_compaction, Step::expire, Step::vacuum}) {
-    if (compacts && step == Step::checkpoint) continue;
-    const StepReport rehearsal = run_step(context, table, options, step, result.kept);
+    if (compacts && step == table.format().metadata_compaction) continue;
+    const StepReport rehearsal = run_step(context, table, rehearsed, step, result.kept);
     if (rehearsal.error) warn(health, *rehearsal.error);
     health.expirable_versions += rehearsal.versions_expired;
     health.deletable += rehearsal.deleted;
@@ -95,6 +97,10 @@ Inspection inspect_table(const Context& context, Table& table, const MaintainOpt
   // A vacuum that ran to its end has seen every live file.
   if (checks_files || !health.warnings.empty())
     warn_on_error(health, [&] { health.missing_files = find_missing_files(context, table); });
+  if (!health.missing_files.empty() && table.format().expires_snapshots) {
+    health.expirable_versions = 0;
+    health.deletable = {};
+  }
   warn_on_error(health, [&] { is_maintained(table); });
   const bool is_blocked = !health.warnings.empty();
   warn_on_error(health, [&] { review_policy(table, health); });

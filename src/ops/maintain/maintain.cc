@@ -64,7 +64,7 @@ StepReport cleanup_step(const Context& context, Table& table, const MaintainOpti
     return report_obstacle(step, *obstacle, [&] { return table.has_work(step, cleanup.retention); });
   if (step != Step::expire)
     return report_metadata_compaction(step, table.compact_metadata(cleanup.retention));
-  CleanupResult result = expire_table(cleanup);
+  CleanupResult result = expire_table(cleanup, options.expiry_checks_files);
   merge_kept(kept, result.kept);
   return report_expiry(std::move(result), context.dry_run);
 }

@@ -99,9 +99,24 @@ void for_each_name(const std::string& path, Visit visit) {
     const dirent* entry = ::readdir(folder.get());
     if (entry == nullptr) break;
     const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") visit(::dirfd(folder.get()), entry->d_name);
+    if (name != "." && name != "..") visit(::dirfd(folder.get()), *entry);
   }
   if (errno != 0) fail_with(errno, "list", path);
+}
+
+std::vector<Entry> entries_in(const std::string& path, bool describes_files) {
+  std::vector<Entry> entries;
+  for_each_name(path, [&](int folder_fd, const dirent& entry) {
+    struct stat status{};
+    if (entry.d_type == DT_REG && !describes_files) {
+      entries.push_back({.name = entry.d_name, .is_described = false});
+    } else if (::fstatat(folder_fd, entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+      entries.push_back(entry_of(entry.d_name, status));
+    } else if (errno != ENOENT) {
+      fail_with(errno, "look up", join(path, entry.d_name));
+    }
+  });
+  return entries;
 }
 
 class LocalInput final : public InputFile {
@@ -158,23 +173,13 @@ std::optional<Entry> LocalStore::stat(const std::string& location) {
   return std::nullopt;
 }
 
-std::vector<Entry> LocalStore::list(const std::string& folder) {
-  const std::string path = path_of(folder);
-  std::vector<Entry> entries;
-  for_each_name(path, [&](int folder_fd, const char* name) {
-    struct stat status{};
-    if (::fstatat(folder_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
-      entries.push_back(entry_of(name, status));
-    } else if (errno != ENOENT) {
-      fail_with(errno, "look up", join(path, name));
-    }
-  });
-  return entries;
-}
+std::vector<Entry> LocalStore::list(const std::string& folder) { return entries_in(path_of(folder), true); }
+
+std::vector<Entry> LocalStore::list_kinds(const std::string& folder) { return entries_in(path_of(folder), false); }
 
 std::vector<std::string> LocalStore::list_names(const std::string& folder) {
   std::vector<std::string> names;
-  for_each_name(path_of(folder), [&](int, const char* name) { names.emplace_back(name); });
+  for_each_name(path_of(folder), [&](int, const dirent& entry) { names.emplace_back(entry.d_name); });
   return names;
 }
 

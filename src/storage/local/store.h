@@ -10,6 +10,7 @@ class LocalStore : public Store {
   std::unique_ptr<InputFile> open(const std::string& location) override;
   std::optional<Entry> stat(const std::string& location) override;
   std::vector<Entry> list(const std::string& folder) override;
+  std::vector<Entry> list_kinds(const std::string& folder) override;
   std::vector<std::string> list_names(const std::string& folder) override;
   std::optional<std::string> canonical(const std::string& location) override;
   std::optional<Timestamp> time_at(const std::string& folder) override;

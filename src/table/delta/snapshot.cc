@@ -259,12 +259,12 @@ void Snapshot::reread_actions(const Log& log, const ActionVisitor& visit) const 
 int64_t Snapshot::live_count() const { return std::ranges::count_if(entries(), &FileEntry::live); }
 
 std::vector<const FileEntry*> Snapshot::live_files() const {
-  std::vector<std::pair<int64_t, const FileEntry*>> files;
+  std::vector<const FileEntry*> files(file_actions_);
   for (const FileEntry& entry : entries()) {
-    if (entry.live) files.emplace_back(entry.ordinal, &entry);
+    if (entry.live) files[entry.ordinal] = &entry;
   }
-  std::ranges::sort(files);
-  return std::ranges::to<std::vector>(std::views::values(files));
+  std::erase(files, nullptr);
+  return files;
 }
 
 const FileEntry* Snapshot::find(const FileKey& key) const {

@@ -134,8 +134,10 @@ class Candidates {
 Released release_unreached(const Handle& table, const Metadata& before, const RetainedSnapshots& survivors) {
   const Metadata& after = *table.metadata();
   Candidates candidates;
-  // The files that a damaged snapshot hides are left to vacuum.
   SnapshotWalker expired(table);
+  // Most manifests outlive the snapshot that wrote them, and all their files are still needed.
+  expired.pass_over_manifests_of(after.current());
+  // The files that a damaged snapshot hides are left to vacuum.
   expired.extend(
       snapshots_where(before,
                       [&](const Snapshot& snapshot) { return !survivors.snapshots.contains(snapshot.id); }),

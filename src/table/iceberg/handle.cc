@@ -32,7 +32,9 @@ Handle::Handle(const Context& context, std::unique_ptr<Catalog> catalog)
       catalog_(std::move(catalog)),
       metadata_(catalog_->load()),
       mappings_(context.map_prefix) {
-  context.workers.keep_metadata(memory_for(*metadata_));
+  const int64_t memory = memory_for(*metadata_);
+  context.workers.keep_metadata(memory);
+  manifests_ = std::make_unique<ManifestCache>(std::min(memory / 2, context.workers.memory_limit() / 4));
   // A copy is read from its own files, and never from those of the original.
   if (!is_at_recorded_location())
     mappings_.insert(mappings_.begin(), {metadata_->location, catalog_->root()});

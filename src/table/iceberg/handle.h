@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "table/iceberg/catalog.h"
+#include "table/iceberg/manifest_cache.h"
 
 namespace dredge::iceberg {
 
@@ -19,6 +20,7 @@ class Handle {
   [[nodiscard]] Catalog& catalog() const { return *catalog_; }
   /// Returns the metadata that the table is at. Copy the pointer to use it across a refresh or a commit.
   [[nodiscard]] const std::shared_ptr<const Metadata>& metadata() const { return metadata_; }
+  [[nodiscard]] ManifestCache& manifests() const { return *manifests_; }
   /// Returns the location where a recorded path is found. It is safe to call from many threads.
   [[nodiscard]] std::string locate(std::string_view path) const;
   /// Returns how many superseded metadata files stay.
@@ -54,6 +56,7 @@ class Handle {
   std::unique_ptr<Catalog> catalog_;
   std::shared_ptr<const Metadata> metadata_;
   std::vector<PrefixMapping> mappings_;
+  std::unique_ptr<ManifestCache> manifests_;
 };
 
 }  // namespace dredge::iceberg

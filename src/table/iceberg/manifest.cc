@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "file/avro/binary.h"
 #include "file/avro/container.h"
+#include "runtime/in_order.h"
 #include "table/access.h"
 
 namespace dredge::iceberg {
@@ -22,6 +23,17 @@ constexpr int64_t kLeastEntryBytes = 128;
 int64_t expected_entries(const ManifestFile& file) {
   return file.files ? std::clamp<int64_t>(file.files->live(), 0, kMostManifestEntries) : 0;
 }
+
+struct ReadManifest {
+  const ManifestFile* file = nullptr;
+  Manifest manifest;
+
+  /// Returns what it counts for in a window of manifests.
+  [[nodiscard]] int64_t bytes() const {
+    const int64_t size = std::max(file->length, expected_entries(*file) * kLeastEntryBytes);
+    return std::clamp(size, kLeastManifestBytes, kWindowBytes / 2);
+  }
+};
 
 int64_t read_required(const avro::Node& field, ByteReader& in) {
   const auto value = avro::read_integer(field, in);
@@ -251,7 +263,6 @@ Manifest decode_entries(std::string_view bytes, const ManifestFile& file, const 
     }
     manifest.entries.push_back(std::move(entry));
   });
-  check_entries(file, manifest);
   return manifest;
 }
 
@@ -267,25 +278,33 @@ std::vector<ManifestFile> holding(bool deletes, std::span<const ManifestFile> ma
 Manifest read_manifest(const Handle& table, const ManifestFile& file, Detail detail) {
   const Spec* spec = detail == Detail::paths ? nullptr : table.metadata()->spec(file.spec_id).get();
   const std::string location = table.locate(file.path);
-  const std::string bytes = table.context().store.read(location);
-  return about(location, [&] { return decode_entries(bytes, file, spec, detail); });
+  // A manifest that no list gives a length may still be being written.
+  const bool is_cached = detail != Detail::records && !file.holds_deletes && file.length > 0;
+  std::optional<Manifest> manifest = is_cached ? table.manifests().find(file, spec != nullptr) : std::nullopt;
+  const std::string bytes = manifest ? "" : table.context().store.read(location);
+  about(location, [&] {
+    if (!manifest) manifest = decode_entries(bytes, file, spec, detail);
+    check_entries(file, *manifest);
+  });
+  if (is_cached && !bytes.empty()) table.manifests().add(file, manifest.value(), spec != nullptr);
+  return std::move(manifest).value();
 }
 
 void for_each_manifest(const Handle& table, std::span<const ManifestFile> files, Detail detail,
                        const std::function<void(const ManifestFile&, Manifest&)>& visit) {
-  while (!files.empty()) {
-    size_t count = 0;
-    for (int64_t bytes = 0; count < files.size() && bytes < kWindowBytes; ++count) {
-      const int64_t size = std::max(files[count].length, expected_entries(files[count]) * kLeastEntryBytes);
-      bytes += std::clamp(size, kLeastManifestBytes, kWindowBytes / 2);
-    }
-    std::vector<Manifest> window(count);
-    readers_at(table.context(), table.catalog().root()).for_each("", count, [&](size_t i) {
-      window[i] = read_manifest(table, files[i], detail);
-    });
-    for (size_t i = 0; i < count; ++i) visit(files[i], window[i]);
-    files = files.subspan(count);
-  }
+  const auto read = [&](size_t i, const auto& emit, const auto& claim) {
+    ReadManifest item{.file = &files[i]};
+    if (!claim(item.bytes())) return;
+    item.manifest = read_manifest(table, files[i], detail);
+    emit(item);
+  };
+  const Workers readers = readers_at(table.context(), table.catalog().root()).at_most(std::ssize(files));
+  InOrder<ReadManifest>::run(readers, files.size(), {.items = kWindowBytes / 2, .claims = kWindowBytes / 2},
+                             read, [&](ReadManifest& item) {
+                               readers.check_stop();
+                               visit(*item.file, item.manifest);
+                               return true;
+                             });
 }
 
 void for_each_bound(const ManifestEntry& entry, const BoundVisitor& visit) {
@@ -315,16 +334,26 @@ std::vector<ManifestFile> delete_manifests(std::span<const ManifestFile> manifes
   return holding(true, manifests);
 }
 
+void pack_value(const Value& value, std::string& out) {
+  out.push_back(static_cast<char>(value.index()));
+  if (const auto* number = std::get_if<int64_t>(&value)) append_zigzag(out, *number);
+  if (const auto* real = std::get_if<double>(&value)) append_fixed(out, *real);
+  if (const auto* unscaled = std::get_if<Int128>(&value)) append_fixed(out, *unscaled);
+  if (const auto* bytes = std::get_if<std::string>(&value)) avro::write_bytes(out, *bytes);
+}
+
+Value unpack_value(ByteReader& in) {
+  const size_t kind = in.fixed<uint8_t>();
+  if (kind == Value(int64_t{}).index()) return in.zigzag();
+  if (kind == Value(double{}).index()) return in.fixed<double>();
+  if (kind == Value(Int128{}).index()) return in.fixed<Int128>();
+  return kind == Value().index() ? Value() : Value(std::string(in.take(in.zigzag())));
+}
+
 std::string partition_key(int64_t spec_id, std::span<const Value> values) {
   std::string key;
   append_zigzag(key, spec_id);
-  for (const Value& value : values) {
-    key.push_back(static_cast<char>(value.index()));
-    if (const auto* number = std::get_if<int64_t>(&value)) append_zigzag(key, *number);
-    if (const auto* real = std::get_if<double>(&value)) append_fixed(key, *real);
-    if (const auto* unscaled = std::get_if<Int128>(&value)) append_fixed(key, *unscaled);
-    if (const auto* bytes = std::get_if<std::string>(&value)) avro::write_bytes(key, *bytes);
-  }
+  for (const Value& value : values) pack_value(value, key);
   return key;
 }
 

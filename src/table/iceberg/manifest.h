@@ -85,6 +85,9 @@ void for_each_bound(const ManifestEntry& entry, const BoundVisitor& visit);
 std::vector<ManifestFile> data_manifests(std::span<const ManifestFile> manifests);
 std::vector<ManifestFile> delete_manifests(std::span<const ManifestFile> manifests);
 
+/// These encode a partition's value in a form that is only ever held in memory.
+void pack_value(const Value& value, std::string& out);
+Value unpack_value(ByteReader& in);
 /// Returns a key that is equal for the files of one partition of one spec.
 std::string partition_key(int64_t spec_id, std::span<const Value> values);
 

@@ -2,9 +2,8 @@
 
 #include <mutex>
 
-#include "table/iceberg/manifest.h"
-
 #include "table/access.h"
+#include "table/iceberg/manifest.h"
 
 namespace dredge::iceberg {
 namespace {
@@ -20,6 +19,11 @@ auto read_or_skip(SnapshotWalker::OnDamage on_damage, Read read) -> decltype(rea
 }
 
 }  // namespace
+
+void SnapshotWalker::pass_over_manifests_of(const Snapshot* snapshot) {
+  for (ManifestFile& manifest : read_manifest_list(table_, snapshot))
+    manifests_.insert(std::move(manifest.path));
+}
 
 void SnapshotWalker::extend(std::span<const Snapshot* const> snapshots, const Visitor& visit,
                             OnDamage on_damage) {

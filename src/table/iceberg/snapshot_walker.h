@@ -23,6 +23,8 @@ class SnapshotWalker {
   /// Visits the files of `snapshots` that earlier calls have not reached through the same list or manifest.
   void extend(std::span<const Snapshot* const> snapshots, const Visitor& visit,
               OnDamage on_damage = OnDamage::fail);
+  /// Makes later calls leave out the manifests of this snapshot, which may be null.
+  void pass_over_manifests_of(const Snapshot* snapshot);
   /// These return whether the walk has met this recorded path as a manifest, or as a manifest list.
   [[nodiscard]] bool is_manifest(const std::string& path) const { return manifests_.contains(path); }
   [[nodiscard]] bool is_list(const std::string& path) const { return lists_.contains(path); }
