@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -25,6 +26,8 @@ class WrongResult(Exception):
 class Timing:
     seconds: float
     peak_bytes: int | None = None
+    # The share of the processor time that dredge spent on one thread, which it logs with --verbose.
+    alone: float | None = None
 
 
 @dataclass(frozen=True)
@@ -61,13 +64,15 @@ def timed(*command: object, stdin: str = "") -> tuple[Timing, str]:
     if result.returncode != 0:
         raise WrongResult(f"it exited with {result.returncode}: {result.stderr.strip()}")
     *printed, seconds, peak = result.stdout.rsplit(maxsplit=2)
-    return Timing(float(seconds), int(peak)), "".join(printed)
+    used = re.search(r"processor: (\S+) s in all, (\S+) s on one thread", result.stderr)
+    alone = float(used[2]) / float(used[1]) if used else None
+    return Timing(float(seconds), int(peak), alone), "".join(printed)
 
 
 def _flushed(timing: Timing) -> Timing:
     start = time.perf_counter()
     os.sync()
-    return Timing(timing.seconds + time.perf_counter() - start, timing.peak_bytes)
+    return replace(timing, seconds=timing.seconds + time.perf_counter() - start)
 
 
 def _in_python(job: str, subject: Subject, track: Track, folder: Path, stdin: str = "") -> Timing:

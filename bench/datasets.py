@@ -24,7 +24,8 @@ INSTANT = pa.timestamp("us", "UTC")
 @dataclass(frozen=True)
 class DataSet:
     make: Callable[[int], pa.Table]
-    rows: int
+    # The argument of `make` at full scale, which is a number of rows for all but `columns`.
+    size: int
     rows_per_file: int
 
 
@@ -58,8 +59,8 @@ def _words(rng: np.random.Generator, name: str, distinct: int, rows: int) -> pa.
     )
 
 
-def _wide(rows: int) -> pa.Table:
-    """200 features of five kinds, as a table for training a model holds them."""
+def _wide(rows: int, columns: int = 200) -> pa.Table:
+    """Features of five kinds, as a table for training a model holds them."""
     rng = np.random.default_rng(1)
     kinds: list[Callable[[int], pa.Array]] = [
         lambda n: pa.array(rng.poisson(1 + n, rows).astype(np.int32)),
@@ -68,7 +69,8 @@ def _wide(rows: int) -> pa.Table:
         lambda n: _words(rng, f"class{n}", 2 + 5 * n, rows),
         lambda n: pa.array(rng.random(rows) < 1 / (2 + n)),
     ]
-    return pa.table({"id": np.arange(rows), **{f"f{n}": kinds[n % len(kinds)](n) for n in range(1, 200)}})
+    features = {f"f{n}": kinds[n % len(kinds)](n % 200) for n in range(1, columns)}
+    return pa.table({"id": np.arange(rows), **features})
 
 
 def _nested(rows: int) -> pa.Table:
@@ -109,9 +111,10 @@ def _nested(rows: int) -> pa.Table:
 
 
 DATA_SETS = {
-    "lineitem": DataSet(_lineitem, rows=6_000_000, rows_per_file=10_000),
-    "flights": DataSet(_flights, rows=6_000_000, rows_per_file=10_000),
-    "cities": DataSet(_cities, rows=2_000_000, rows_per_file=5_000),
-    "wide": DataSet(_wide, rows=500_000, rows_per_file=2_000),
-    "nested": DataSet(_nested, rows=4_000_000, rows_per_file=10_000),
+    "lineitem": DataSet(_lineitem, size=6_000_000, rows_per_file=10_000),
+    "flights": DataSet(_flights, size=6_000_000, rows_per_file=10_000),
+    "cities": DataSet(_cities, size=2_000_000, rows_per_file=5_000),
+    "wide": DataSet(_wide, size=500_000, rows_per_file=2_000),
+    "nested": DataSet(_nested, size=4_000_000, rows_per_file=10_000),
+    "columns": DataSet(lambda columns: _wide(4_000, columns), size=2_000, rows_per_file=500),
 }

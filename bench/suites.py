@@ -19,7 +19,16 @@ from outputs import QUERIES
 from race import Case, Effect, Result
 from spark import Spark
 from tables import Recipe, compacted, deleted_by_key, deleted_by_position, written_by_spark
-from targets import Verdict, faster, faster_or_at_the_floor, good_output, near_the_floor, scales, within
+from targets import (
+    Verdict,
+    faster,
+    faster_or_at_the_floor,
+    good_output,
+    near_the_floor,
+    scales,
+    shares_its_work,
+    within,
+)
 
 FORMATS = ("delta", "iceberg")
 NO_HISTORY = ("--retain", "0s", "--force")
@@ -127,17 +136,19 @@ def _cleanup(recipe: Recipe, command: str, flags: Sequence[str], *peers: Contend
     return Case(f"{recipe.format.title()} {command}", recipe, Effect.deletes, contenders)
 
 
-def _tenfold(what: str, table_format: str, workload: str, scale: float, effect: Effect) -> list[Case]:
+def _tenfold(what: str, recipe: Recipe, effect: Effect = Effect.rewrites) -> list[Case]:
+    """The recipe's table, after one of a tenth of its scale."""
     contender = dredge("compact") if effect == Effect.rewrites else dredge("maintain", *NO_HISTORY)
+    name = f"{what}: {recipe.format.title()} {recipe.workload}"
     return [
-        Case(
-            f"{what}: {table_format.title()} {workload} × {s:g}",
-            Recipe(table_format, workload, s),
-            effect,
-            [contender],
-        )
-        for s in (scale, 10 * scale)
+        Case(f"{name} × {scale:g}", replace(recipe, scale=scale), effect, [contender])
+        for scale in (recipe.scale / 10, recipe.scale)
     ]
+
+
+def _on_one_thread(recipe: Recipe, *flags: str) -> Case:
+    name = " ".join([recipe.format.title(), recipe.workload, *(f"`{flag}`" for flag in flags[:1])])
+    return Case(name, recipe, Effect.rewrites, [dredge("compact", "--verbose", *flags)])
 
 
 def _million(table_format: str, peer: Contender) -> Case:
@@ -210,11 +221,32 @@ SUITES = {
     "maintain": Suite([_cleanup(Recipe("iceberg", "tiny"), "maintain", NO_HISTORY)], _judge_cleanup),
     "scaling": Suite(
         [
-            *_tenfold("files", "delta", "tiny", 1, Effect.rewrites),
-            *_tenfold("rows", "delta", "stream", 1, Effect.rewrites),
-            *_tenfold("snapshots", "iceberg", "tiny", 0.1, Effect.deletes),
+            *_tenfold("files", Recipe("delta", "tiny", 10)),
+            *_tenfold("rows", Recipe("delta", "stream", 10)),
         ],
         _judge_scaling,
+    ),
+    "growth": Suite(
+        [
+            *_tenfold("columns", Recipe("delta", "columns", writer="delta-rs")),
+            *_tenfold("columns", Recipe("iceberg", "columns", writer="PyIceberg")),
+            *_tenfold("equality deletes", Recipe("iceberg", "stream", 0.5, change=deleted_by_key)),
+            *(case for f in FORMATS for case in _tenfold("partitions", Recipe(f, "pairs"))),
+            *(case for f in FORMATS for case in _tenfold("snapshots", Recipe(f, "tiny"), Effect.deletes)),
+        ],
+        _judge_scaling,
+    ),
+    "cores": Suite(
+        [
+            _on_one_thread(recipe, *flags)
+            for f in FORMATS
+            for recipe, flags in (
+                (Recipe(f, "stream"), ()),
+                (Recipe(f, "lineitem", writer="Spark"), ()),
+                (Recipe(f, "lineitem", writer="Spark"), ("--sort-by", "l_shipdate")),
+            )
+        ],
+        lambda results: map(shares_its_work, results),
     ),
     "million": Suite(
         [_million("delta", delta_rs("survey")), _million("iceberg", pyiceberg("survey"))], _judge_million

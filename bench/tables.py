@@ -102,7 +102,7 @@ class Subject:
         recipe = self._recipe
         if recipe.writer:
             data = DATA_SETS[recipe.workload]
-            rows = data.make(round(data.rows * self._scale))
+            rows = data.make(round(data.size * self._scale))
             WRITERS[recipe.writer](rows, data.rows_per_file, self.table, spark)
             return
         script = [sys.executable, str(Path(__file__).with_name("make_table.py"))]

@@ -1,5 +1,6 @@
 """The kinds of target. Each is a ratio within one run, or a bound on memory."""
 
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -64,6 +65,11 @@ def keeps_pace(result: Result, times: float) -> Iterator[Verdict]:
     """Each of dredge's series is followed by the baseline's."""
     for ours, theirs in zip(result.series[::2], result.series[1::2], strict=True):
         yield _at_most(result, times, ours.median / theirs.median, f"the time of `{theirs.contender.name}`")
+
+
+def shares_its_work(result: Result) -> Verdict:
+    alone = statistics.median(t.alone for t in result.dredge.timings if t.alone is not None)
+    return Verdict(result.case.name, "under 3% on one thread", f"{alone:.1%}", alone < 0.03)
 
 
 def scales(small: Result, large: Result) -> Verdict:

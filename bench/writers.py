@@ -42,6 +42,12 @@ def by_delta_rs(rows: pa.Table, rows_per_file: int, table: Table, _: Spark) -> N
             target = deltalake.DeltaTable(table.root)
 
 
+def by_pyiceberg(rows: pa.Table, rows_per_file: int, table: Table, _: Spark) -> None:
+    created = IcebergTable.create(table.root, rows.schema)
+    for first in range(0, len(rows), rows_per_file):
+        created.append(rows.slice(first, rows_per_file))
+
+
 def by_flink(rows: pa.Table, rows_per_file: int, table: Table, _: Spark) -> None:
     with tempfile.TemporaryDirectory() as folder:
         source = IcebergTable.create(Path(folder).resolve() / "source", rows.schema)
@@ -59,4 +65,9 @@ def by_flink(rows: pa.Table, rows_per_file: int, table: Table, _: Spark) -> None
         subprocess.run([JDK / "bin/java", "-Xmx4g", *opens, *class_path, *job], check=True, stdout=2)
 
 
-WRITERS: dict[str, Writer] = {"Spark": by_spark, "delta-rs": by_delta_rs, "Flink": by_flink}
+WRITERS: dict[str, Writer] = {
+    "Spark": by_spark,
+    "delta-rs": by_delta_rs,
+    "PyIceberg": by_pyiceberg,
+    "Flink": by_flink,
+}
