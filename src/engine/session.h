@@ -69,7 +69,9 @@ class Session {
     std::optional<Entry> stat_as(EntryKind expected, const std::string& location) override {
       return store_for(location).stat_as(expected, location);
     }
-  std::vector<Entry> list_kinds(const std::string& folder) override { return store_for(folder).list_kinds(folder); }
+    std::vector<Entry> list_kinds(const std::string& folder) override {
+      return store_for(folder).list_kinds(folder);
+    }
     void grant(const std::string& prefix, const StorageProperties& properties) override {
       target->grant(prefix, properties);
       grants[prefix] = properties;

@@ -28,7 +28,13 @@ def test_a_quiet_run_prints_only_errors(table, tmp_path):
 
 def test_a_verbose_run_tells_each_decision_commit_and_step(table):
     run = table.run("maintain", "--verbose", "--log-format", "json")
-    assert [line["event"] for line in records(run)] == ["planned", "committed", *["step"] * 4, "done"]
+    assert [line["event"] for line in records(run)] == [
+        "planned",
+        "committed",
+        *["step"] * 4,
+        "processor",
+        "done",
+    ]
     assert {line["table"] for line in records(run)} == {run.table["table"]}
     assert "step: vacuum: " in dredge("maintain", table.root, "--verbose").stderr
 
@@ -52,5 +58,5 @@ def test_a_partitions_value_stays_text(root, form):
     table = DeltaTable.create(root, EVENTS, partition_by=["day"])
     table.append(*(events(number, day="a\n\x1b[31m\x9b") for number in range(2)))
     stderr = table.run("compact", "--verbose", "--log-format", form).stderr
-    assert len(stderr.splitlines()) == 4
+    assert len(stderr.splitlines()) == 5
     assert not {"\x1b", "\x9b"} & set(stderr)

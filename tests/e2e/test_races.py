@@ -1,16 +1,19 @@
 """`maintain` pauses at each of its steps while a rival commits. The short runs try a seeded sample."""
 
+import os
+from pathlib import Path
 from random import Random
 
 import pyarrow as pa
 import pytest
 
-from support.cli import CONFLICT, OK, PARTIAL, REFUSED
-from support.data import events
+from support.cli import CONFLICT, FAILED, NO_HISTORY, OK, PARTIAL, REFUSED
+from support.data import EVENTS, events
 from support.deletes import commit_deletes, delete_by_vector, position_deletes
 from support.delta import protocol_with
-from support.faults import CHANGES, COMMITS, Faulty, noting, resume
+from support.faults import CHANGES, COMMITS, Faulty, noting, restored, resume
 from support.files import DAY, millis
+from support.iceberg import IcebergTable
 from support.scenes import DAYS
 
 
@@ -176,6 +179,22 @@ def test_a_conflict_in_one_partition_does_not_discard_the_other(scene):
     statuses = {part["partition"]: part["status"] for part in run.step("compact")["partitions"]}
     assert statuses == {f"day={DAYS[0]}": "conflict", f"day={DAYS[1]}": "ok"}
     assert [len(scene.table.partitions()[day,]) for day in DAYS] == [3, 1]
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 100)], ids=["lost", "cut"])
+def test_a_manifest_that_is_damaged_during_the_run_keeps_the_way_back(root, tmp_path, damage):
+    table = IcebergTable.create(root, EVENTS, partition_by=["day"])
+    table.append_each(events(number, day=DAYS[number // 3]) for number in range(4))
+    opened = table.open()
+    untouched = opened.current_snapshot().manifests(opened.io)[0].manifest_path
+    faulty = Faulty(table.arguments("maintain", "--only", "compact,expire", *NO_HISTORY), tmp_path / "calls")
+    with restored(root):
+        faulty.run().expect(OK)
+    before = table.stored_files()
+    with faulty.paused(first(faulty.calls(), COMMITS)) as process:
+        damage(Path(untouched.removeprefix("file://")))
+        assert resume(process).expect((FAILED, PARTIAL)).names(Path(untouched).name)
+    assert before <= table.stored_files()
 
 
 def test_a_restore_is_safe_until_the_last_reload(scenes):

@@ -84,7 +84,9 @@ class FaultyStore final : public ForwardingStore {
   }
 
   std::vector<Entry> list(const std::string& folder) override { return list_by(&Store::list, folder); }
-  std::vector<Entry> list_kinds(const std::string& folder) override { return list_by(&Store::list_kinds, folder); }
+  std::vector<Entry> list_kinds(const std::string& folder) override {
+    return list_by(&Store::list_kinds, folder);
+  }
 
   std::vector<std::string> list_names(const std::string& folder) override {
     std::vector<std::string> names;

@@ -5,6 +5,7 @@
 
 #include "storage/dry_run_store.h"
 #include "storage/http/client.h"
+#include "storage/local/output.h"
 #include "storage/router.h"
 #include "surroundings.h"
 
@@ -49,6 +50,44 @@ struct StoreContract : testing::TestWithParam<std::string> {
   Store& store = GetParam() == "dry_run" ? static_cast<Store&>(overlay) : real;
   std::string root = GetParam() == "remote" ? join(kRemote, random_uuid()) : folder.at();
 };
+
+TEST(LocalOutput, PendingWritesOfAnySizesMayRunInAnyOrder) {
+  std::mt19937 random(testing::UnitTest::GetInstance()->current_test_info()->line());
+  const std::string bytes = noise(12 * kMiB);
+  // Unlike the tests' usual folder, this one is on a disk, which checks the alignment of direct writes.
+  const std::string path = std::filesystem::temp_directory_path() / ("dredge-" + random_uuid());
+  for (const size_t longest : {size_t{100}, size_t{70'000}, size_t{600'000}, size_t{6'000'000}}) {
+    LocalOutput output(path, LocalOutput::Cache::bypassed);
+    std::vector<PendingWrite> writes;
+    std::string_view rest = bytes;
+    while (writes.size() < 20) {
+      std::vector<std::string_view> pieces(random() % 3);
+      for (std::string_view& piece : pieces) {
+        piece = rest.substr(0, random() % longest);
+        rest.remove_prefix(piece.size());
+      }
+      writes.push_back(output.begin_append(pieces));
+    }
+    std::ranges::shuffle(writes, random);
+    for (PendingWrite& write : writes) write();
+    output.sync();
+    std::ifstream file(path, std::ios::binary);
+    EXPECT_TRUE(std::string(std::istreambuf_iterator<char>(file), {}) ==
+                bytes.substr(0, bytes.size() - rest.size()))
+        << longest;
+  }
+  EXPECT_FALSE(std::filesystem::exists(path));
+}
+
+TEST_P(StoreContract, AListingOfKindsNamesTheSameEntries) {
+  plant("a", "123");
+  plant("folder/b");
+  std::vector<Entry> entries = store.list_kinds(at());
+  for (Entry& entry : entries) {
+    if (!entry.is_described) entry.size = store.stat(at(entry.name)).value_or(Entry()).size;
+  }
+  EXPECT_THAT(shown(entries), UnorderedElementsAre("a:3", "folder/"));
+}
 
 TEST_P(StoreContract, ItsTimeIsNeverAhead) {
   const auto time = store.time_at(at());

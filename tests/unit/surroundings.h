@@ -77,6 +77,10 @@ class FaultyStore : public LocalStore {
     before("list", folder);
     return LocalStore::list(folder);
   }
+  std::vector<Entry> list_kinds(const std::string& folder) override {
+    before("list", folder);
+    return LocalStore::list_kinds(folder);
+  }
   std::unique_ptr<OutputFile> create(const std::string& location) override {
     before("create", location);
     return LocalStore::create(location);

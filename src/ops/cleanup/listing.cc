@@ -35,7 +35,10 @@ bool is_checksum_of_one(std::string_view name, std::span<const std::string> sort
 }
 
 ListedFile listed(std::string relative_path, const Entry& entry) {
-  return {.relative_path = std::move(relative_path), .size = entry.size, .modified = entry.modified, .is_described = entry.is_described};
+  return {.relative_path = std::move(relative_path),
+          .size = entry.size,
+          .modified = entry.modified,
+          .is_described = entry.is_described};
 }
 
 /// A Lister walks the folder tree one level at a time, so that the folders of a level can be read in

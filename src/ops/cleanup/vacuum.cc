@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
-#include <ranges>
 
 #include "base/flat_index.h"
 #include "ops/cleanup/cleanup.h"
@@ -234,7 +234,8 @@ class VacuumPlanner {
     std::vector<ListedFile*> wanted;
     for (size_t i = 0; i < listing_.files.size(); ++i) {
       const auto& claim = claims_.claim_on(i);
-      if (!listing_.files[i].is_described && !(claim && claim->kind == Kind::current)) wanted.push_back(&listing_.files[i]);
+      if (!listing_.files[i].is_described && !(claim && claim->kind == Kind::current))
+        wanted.push_back(&listing_.files[i]);
     }
     const auto tasks = wanted | std::views::chunk(kFilesInTask);
     cleanup_.context.workers.for_each("", tasks.size(), [&](size_t i) {

@@ -175,7 +175,9 @@ std::optional<Entry> LocalStore::stat(const std::string& location) {
 
 std::vector<Entry> LocalStore::list(const std::string& folder) { return entries_in(path_of(folder), true); }
 
-std::vector<Entry> LocalStore::list_kinds(const std::string& folder) { return entries_in(path_of(folder), false); }
+std::vector<Entry> LocalStore::list_kinds(const std::string& folder) {
+  return entries_in(path_of(folder), false);
+}
 
 std::vector<std::string> LocalStore::list_names(const std::string& folder) {
   std::vector<std::string> names;

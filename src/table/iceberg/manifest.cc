@@ -281,6 +281,11 @@ Manifest read_manifest(const Handle& table, const ManifestFile& file, Detail det
   // A manifest that no list gives a length may still be being written.
   const bool is_cached = detail != Detail::records && !file.holds_deletes && file.length > 0;
   std::optional<Manifest> manifest = is_cached ? table.manifests().find(file, spec != nullptr) : std::nullopt;
+  if (manifest) {
+    // Clean-up takes a manifest that it can read as proof that the snapshot is whole.
+    const auto stored = table.context().store.stat_as(EntryKind::file, location);
+    if (!stored || stored->size != manifest->length) manifest.reset();
+  }
   const std::string bytes = manifest ? "" : table.context().store.read(location);
   about(location, [&] {
     if (!manifest) manifest = decode_entries(bytes, file, spec, detail);
