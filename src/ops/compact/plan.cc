@@ -165,9 +165,12 @@ class Planning {
         files.push_back(&*partition.undated);
       }
     }
+    // Linux stamps files with a clock that lags by up to a tick, so a job's first output may seem to precede
+    // it.
+    constexpr std::chrono::milliseconds kTick{10};
     readers_at(context_, table_.root()).for_each("", files.size(), [&](size_t i) {
       if (const auto stored = context_.store.stat(table_.locate(files[i]->path)))
-        files[i]->added_at = std::min(files[i]->added_at, stored->modified);
+        files[i]->added_at = std::min(files[i]->added_at, stored->modified + kTick);
     });
     // No file was added after the last commit, whatever its writer's clock said.
     if (could_finish) last_commit_ = table_.current_time();
