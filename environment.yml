@@ -22,6 +22,7 @@ dependencies:
   - croaring
   - flatbuffers=25.12
   - fmt=12.1
+  - krb5
   - libcurl
   - libdeflate
   - liblzma-devel

@@ -53,6 +53,14 @@ Json parse_json(std::string_view text) {
   }
 }
 
+Json json_or_null(std::string_view text) {
+  try {
+    return parse_json(text);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 void check_reopenable(std::string_view text, int64_t most_bytes) {
   try {
     if (std::ssize(text) > most_bytes)

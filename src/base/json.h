@@ -14,6 +14,9 @@ namespace dredge {
 /// Parses JSON. Throws Error(damaged) if the text is malformed, or exceeds the limits on nesting and on the
 /// numbers of members and values.
 Json parse_json(std::string_view text);
+/// Parses a server's reply, and returns null if it is not JSON. The parser's own error would quote the text,
+/// which may hold a secret.
+Json json_or_null(std::string_view text);
 /// Throws Error(refused) unless JSON that is about to be committed is within the limits of `parse_json` and
 /// has at most `most_bytes`. A commit past them would lock dredge out of the table.
 void check_reopenable(std::string_view text, int64_t most_bytes);

@@ -65,7 +65,7 @@ CatalogProperties named_catalog(const Settings& conf, const std::string& name) {
   const PyIcebergConfig config = read_pyiceberg_config();
   if (const auto found = config.catalogs.find(lower(name)); found != config.catalogs.end())
     return found->second;
-  if (name == "hive") return {{"type", "hive"}};
+  if (name == "hive" || name == "glue") return {{"type", name}};
 
   std::set<std::string> known;
   known.insert_range(std::views::keys(config.catalogs));
@@ -90,6 +90,19 @@ void check_hadoop_overrides(const CatalogProperties& properties, const Settings&
       fail(ErrorKind::usage, "dredge cannot set {0} for one catalog; give the same value as spark.hadoop.{0}",
            key);
   }
+}
+
+/// Turns a metastore into Glue where Hadoop's settings put Glue's client in its place, as on Amazon EMR.
+void follow_metastore_client(const Context& context, CatalogProperties& properties) {
+  if (lower(property_of(properties, "type")) != "hive" || properties.contains("uri") || !context.hadoop_conf)
+    return;
+  const Settings hadoop = context.hadoop_conf();
+  if (!hadoop.text("hive.metastore.client.factory.class")
+           .value_or("")
+           .ends_with(".AWSGlueDataCatalogHiveClientFactory"))
+    return;
+  properties["type"] = "glue";
+  if (const auto id = hadoop.text("hive.metastore.glue.catalogid")) properties.emplace("glue.id", *id);
 }
 
 void resolve_variables(CatalogProperties& properties) {
@@ -120,6 +133,7 @@ CatalogDefinition define_catalog(const Context& context, const std::string& cata
 
   return about(is_uri ? OPTION("catalog") : "the catalog '" + catalog + "'", [&] {
     check_hadoop_overrides(properties, context.conf);
+    follow_metastore_client(context, properties);
     const CatalogType& type = type_of(properties);
     if (type.reads_variables) resolve_variables(properties);
     if (type.required != nullptr && !properties.contains(type.required))

@@ -42,7 +42,13 @@ class PointerTable final : public ServedTable {
   CommitOutcome publish(const Metadata& base, const std::string& file,
                         std::shared_ptr<const Metadata>& next) override {
     context().store.write(next->file, iceberg::metadata_bytes(*next));
-    CommitOutcome outcome = pointer_->swap(adopted_file(), file, base, *next);
+    CommitOutcome outcome = CommitOutcome::unknown;
+    try {
+      outcome = pointer_->swap(adopted_file(), file, base, *next);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::unknown_commit) discard(next->file);
+      throw;
+    }
     if (outcome == CommitOutcome::committed) adopt(file, next);
     if (outcome == CommitOutcome::unknown)
       outcome = settle([&](const Metadata& newest) { return fate_of(*next, base, newest); });

@@ -10,7 +10,7 @@ std::string TableName::text() const { return space.empty() ? table : joined(spac
 void CatalogService::register_delta(const TableName& name, const std::string& /*folder*/) {
   refuse(
       "{}: this catalog holds only Iceberg tables; create a Delta table by its folder, or in a Hive "
-      "Metastore",
+      "Metastore or Glue",
       name.text());
 }
 

@@ -71,7 +71,7 @@ CatalogProperties variables_with_prefix(std::string_view prefix) {
 CatalogProperties with_run_overrides(CatalogProperties properties, const Settings& conf) {
   // Spark has no settings of these names, so they can only be meant for the catalog or its files.
   constexpr std::string_view kBare =
-      "s3. client. http-client. hdfs. hadoop.fs.s3a. jdbc. rest. auth. header. credential token scope "
+      "s3. client. http-client. hdfs. hadoop.fs.s3a. glue. jdbc. rest. auth. header. credential token scope "
       "audience resource oauth2-server-uri ssl.cabundle ssl.client.cert ssl.client.key ugi";
   lay_over(properties, variables_with_prefix("dredge_catalog__"));
   lay_over(properties, only_named(with_prefix(conf.all(), ""), kBare));

@@ -44,9 +44,15 @@ constexpr Setting kRuntime[] = {
   {.name = "spark.hadoop.hive.", .effect = "Hive's `hive.*`, for the metastore."},
   {.name = "spark.hadoop.iceberg.", .effect = "Iceberg's settings for the metastore, such as its locks."},
   {.name = "iceberg.engine.hive."},
+  {.name = "spark.kerberos.principal", .effect = "Who logs in to HDFS and the metastore."},
+  {.name = "spark.kerberos.keytab", .effect = "The file with that principal's keys. Without one, the ticket cache is used."},
 };
 
 constexpr Setting kDeltaRuntime[] = {
+  {.name = "spark.delta.logStore.", .effect = "`S3DynamoDBLogStore` makes commits on S3 go through DynamoDB."},
+  {.name = "spark.io.delta.storage.S3DynamoDBLogStore.", .effect = "That store's table, region and credentials."},
+  {.name = "dredge.dynamodb.table-path",
+   .effect = "How the other writers spell a location in DynamoDB, such as `s3://PATH/`. It counts while a table has no entry there."},
   {.name = setting::kSnapshotPartitions, .type = count, .built_in = "10",
    .effect = "The parts, at most 1,024, that log replay is split into. Threads take a part each."},
   {.name = setting::kRetentionCheck, .type = flag, .built_in = "true",

@@ -3,6 +3,7 @@
 /// These table properties store a table's maintenance policy. The flags of the same names override them.
 namespace dredge::property {
 
+constexpr const char* kAllowUnsafeCommit = "dredge.allow-unsafe-commit";
 constexpr const char* kEnabled = "dredge.enabled";
 constexpr const char* kEncodings = "dredge.encodings";
 constexpr const char* kMaxBytes = "dredge.max-bytes";

@@ -27,8 +27,7 @@ constexpr auto kUnsupported = std::to_array<Unsupported>({
                          "encryption inside Parquet files"},
 
     // These keys are Iceberg's and PyIceberg's.
-    {Service::s3, "s3.remote-signing-enabled", kOff, "remote signing"},
-    {Service::s3, "s3.signer", "", "remote signing"},
+    {Service::s3, "s3.signer", "S3V4RestSigner", "a Python signer"},
     {Service::s3, "s3.access-grants.enabled", kOff, "S3 Access Grants"},
     {Service::s3, "s3.client-factory-impl", "org.apache.iceberg.aws.s3.DefaultS3FileIOAwsClientFactory", "a Java client factory"},
     {Service::s3, "client.factory", "org.apache.iceberg.aws.AssumeRoleAwsClientFactory "
@@ -65,26 +64,28 @@ constexpr auto kUnsupported = std::to_array<Unsupported>({
     {Service::s3, "AWS_ALLOW_INVALID_CERTIFICATES", kOff, "TLS without verification (set AWS_CA_BUNDLE)"},
     {Service::s3, "AWS_PROXY_CA_CERTIFICATE", "", "a proxy's own certificate authority (set AWS_CA_BUNDLE)"},
 
-    {Service::hdfs, "hadoop.security.authentication", "simple", "Kerberos"},
-    {Service::hdfs, "hdfs.kerberos_ticket hdfs.kerberos-ticket", "", "Kerberos"},
+    {Service::hdfs, "hadoop.security.authentication", "simple kerberos", "a login other than Kerberos"},
     {Service::hdfs, "dfs.webhdfs.oauth2.enabled", kOff, "OAuth2 for WebHDFS"},
     {Service::hdfs_over_tls, "dfs.client.https.need-auth hadoop.ssl.require.client.cert", kOff, "a client certificate from a Java key store"},
     {Service::hdfs_over_tls, "hadoop.ssl.hostname.verifier", "DEFAULT DEFAULT_AND_LOCALHOST STRICT STRICT_IE6",
                              "TLS without verification of the host's name"},
 
-    {Service::hive, "hive.metastore.sasl.enabled hive.kerberos-authentication", kOff, "SASL (Kerberos)"},
-    {Service::hive, "hive.metastore.client.auth.mode hive.metastore.authentication", "NOSASL", "authentication"},
+    {Service::hive, "hive.metastore.client.auth.mode hive.metastore.authentication", "NOSASL KERBEROS", "a login other than Kerberos"},
     {Service::hive, "hive.metastore.use.SSL", kOff, "TLS"},
     {Service::hive, "hive.metastore.thrift.compact.protocol.enabled", kOff, "Thrift's compact protocol"},
     {Service::hive, "hive.metastore.client.transport.mode hive.metastore.client.thrift.transport.mode", "binary", "Thrift over HTTP"},
     {Service::hive, "hive.metastore.service.discovery.mode", "", "discovery through ZooKeeper"},
     {Service::hive, "hive.metastore.catalog.default", "hive", "a metastore catalog other than 'hive'"},
 
-    {Service::rest, "rest.auth.type auth.type", "none noop basic oauth2 org.apache.iceberg.rest.auth.NoopAuthManager "
+    {Service::glue, "lock-impl", "", "a lock manager, whose writers commit without Glue's own check of the version"},
+    {Service::glue, "glue.lakeformation-enabled", kOff, "credentials from Lake Formation"},
+
+    {Service::rest, "rest.auth.sigv4.delegate-auth-type", "none basic oauth2", "a login other than OAuth2, a token or a password"},
+    {Service::rest, "rest.auth.type auth.type", "none noop basic oauth2 sigv4 org.apache.iceberg.aws.RESTSigV4AuthManager "
+                    "org.apache.iceberg.rest.auth.NoopAuthManager "
                     "org.apache.iceberg.rest.auth.BasicAuthManager org.apache.iceberg.rest.auth.OAuth2Manager",
-                    "a login other than OAuth2, a token or a password"},
+                    "a login other than OAuth2, SigV4, a token or a password"},
     {Service::rest, "auth.impl", "", "a login other than OAuth2, a token or a password"},
-    {Service::rest, "rest.sigv4-enabled", kOff, "a login by SigV4"},
     {Service::rest, "urn:ietf:params:oauth:token-type:*", "", "a token exchange"},
     {Service::rest, "rest.client.tls.configurer-impl", "", "a Java TLS configurer"},
     {Service::rest, "scan-planning-mode", "client", "scans that the server plans"},

@@ -55,12 +55,12 @@ OptionDefinitions define_general_options(Request& request) {
        "A spark-defaults.conf, whose settings --conf overrides", {}, "No such file is read unless it is named."},
       {"catalog", field::text(to.catalog, "URI"), {kSteps, kWriting, kReading},
        "thrift://, http(s)://, sqlite:///, postgresql://, 'hive', or a catalog's name; TABLE is then db.table", {},
-       "See the [Hive Metastore](../guides/hive.md), [REST](../guides/rest.md), [SQL](../guides/sql.md), and "
+       "See the [Hive Metastore](../guides/hive.md), [Glue](../guides/glue.md), [REST](../guides/rest.md), [SQL](../guides/sql.md), and "
        "[names](../guides/catalogs.md) from `.pyiceberg.yaml` or `spark.sql.catalog.*`."},
       {"exclude", field::repeated(to.exclude, "PATTERN"), {kSteps, "inspect verify"},
        "Leave out the tables that match, such as 'db.tmp_*'"},
       {"allow-unsafe-commit", field::on_off(to.allow_unsafe_commit), {kSteps, kWriting, "inspect"},
-       "Commit on S3 even where another writer may overwrite the commit", {}, "See [S3](../guides/s3.md)."},
+       "Commit on S3 even where another writer may overwrite the commit", {}, "See [S3](../guides/s3.md#commits).", StoredOption{.built_in = "false"}},
       {"map-prefix", {Arity::many, "OLD=NEW", "Pairs", add_mapping}, {kSteps, kWriting, kReading},
        "For a copied or mounted table: access NEW, keep recording OLD"},
       {"parallelism", field::count(to.parallelism, 1), {kSteps, kWriting, kReading, "demo"},

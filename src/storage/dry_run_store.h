@@ -32,6 +32,9 @@ class DryRunStore final : public Store {
   std::optional<std::string> canonical(const std::string& location) override;
   std::unique_ptr<OutputFile> create(const std::string& location) override;
   CommitOutcome put_if_absent(const std::string& location, std::string_view bytes) override;
+  std::shared_ptr<LockTable> lock_table(const std::string& location) override {
+    return real_.lock_table(location);
+  }
   void replace(const std::string& location, std::string_view bytes) override;
   void remove(const std::string& location) override;
   void remove_empty_folder(const std::string& /*folder*/) override {}

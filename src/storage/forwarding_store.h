@@ -41,6 +41,9 @@ class ForwardingStore : public Store {
   CommitOutcome put_if_absent(const std::string& location, std::string_view bytes) override {
     return store_for(location).put_if_absent(location, bytes);
   }
+  std::shared_ptr<LockTable> lock_table(const std::string& location) override {
+    return store_for(location).lock_table(location);
+  }
   void replace(const std::string& location, std::string_view bytes) override {
     store_for(location).replace(location, bytes);
   }

@@ -18,7 +18,9 @@ class Router final : public ForwardingStore {
   std::optional<Entry> stat_as(EntryKind expected, const std::string& location) override {
     return store_for(location).stat_as(expected, location);
   }
-  std::vector<Entry> list_kinds(const std::string& folder) override { return store_for(folder).list_kinds(folder); }
+  std::vector<Entry> list_kinds(const std::string& folder) override {
+    return store_for(folder).list_kinds(folder);
+  }
   void grant(const std::string& prefix, const StorageProperties& properties) override;
   /// Sets whether every remote location is refused. Do not call it while other threads use the store.
   void stay_local(bool local) { stays_local_ = local; }

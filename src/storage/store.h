@@ -72,6 +72,8 @@ using StorageProperties = std::function<std::map<std::string, std::string>(bool 
 /// A grant whose prefix has this in front only adds encryption there, and leaves the other grants in force.
 constexpr std::string_view kEncryptionGrant = "encryption:";
 
+class LockTable;
+
 /// A Store holds files, as a local disk, HDFS or S3 does. It is safe to call from many threads. Failures
 /// throw an Error that names the location.
 class Store {
@@ -117,6 +119,8 @@ class Store {
   /// Creates a file atomically and durably, unless it exists. Throws only when the file was certainly not
   /// created.
   virtual CommitOutcome put_if_absent(const std::string& location, std::string_view bytes) = 0;
+  /// Returns the lock table through which the settings say that Delta's writers commit there, or null.
+  virtual std::shared_ptr<LockTable> lock_table(const std::string& /*location*/) { return nullptr; }
   /// Creates or overwrites a file, atomically and durably.
   virtual void replace(const std::string& location, std::string_view bytes) = 0;
   /// Deletes a file. A missing file is no error.

@@ -1,16 +1,21 @@
 #include "table/own_commits.h"
 
 #include "base/flat_index.h"
+#include "config/policy.h"
 #include "table/access.h"
 
 namespace dredge {
 
-void OwnCommits::record(const std::string& location, std::string_view bytes) {
+bool allows_unsafe_commit(const Context& context, const Settings& properties) {
+  return context.allow_unsafe_commit || properties.flag(property::kAllowUnsafeCommit).value_or(false);
+}
+
+void OwnCommits::record(const std::string& location, std::string_view bytes, const Settings& properties) {
   const Medium medium = context_.store.medium(location);
   // A rename on HDFS never replaces a file. On an object store no writer that overwrites is known, unless
-  // `--allow-unsafe-commit` was given.
+  // unsafe commits are allowed.
   const bool is_exposed =
-      medium == Medium::disk || (medium == Medium::objects && context_.allow_unsafe_commit);
+      medium == Medium::disk || (medium == Medium::objects && allows_unsafe_commit(context_, properties));
   if (!is_exposed || context_.dry_run || std::ssize(bytes) > kLargestWholeFile) return;
   commits_.push_back({.location = location, .hash = hash_of(bytes)});
 }

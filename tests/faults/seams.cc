@@ -13,7 +13,7 @@ namespace dredge::faults {
 namespace {
 
 template <typename Change>
-void change(std::string_view call, const std::string& location, Change apply) {
+void change(std::string_view call, const std::string& location, const Change& apply) {
   const Way way = begin_call(call, location);
   apply();
   if (way == Way::landed) fail_call(location);

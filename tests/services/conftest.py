@@ -6,9 +6,12 @@ import pytest
 
 pytest.register_assert_rewrite("judge", "servers", "support")
 
+from servers.aws import aws, aws_proxy  # noqa: E402, F401
 from servers.catalogs import home  # noqa: E402, F401
 from servers.hdfs import hdfs  # noqa: E402, F401
 from servers.kafka import kafka  # noqa: E402, F401
+from servers.kerberos import kerberized, logged_in  # noqa: E402, F401
+from servers.locks import locked  # noqa: E402, F401
 from servers.metastore import metastore, metastore4  # noqa: E402, F401
 from servers.minio import bucket, minio, s3_proxy  # noqa: E402, F401
 from servers.postgres import postgres  # noqa: E402, F401

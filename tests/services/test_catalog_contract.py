@@ -15,6 +15,7 @@ import pytest
 from servers.catalogs import (
     Site,
     batches,
+    glue_site,
     hadoop_site,
     hive_site,
     maintain_beside_a_writer,
@@ -24,9 +25,17 @@ from servers.catalogs import (
 )
 from support.cli import FAILED, NO_HISTORY, NO_LEFTOVERS, REFUSED, dredge
 from support.data import events
+from support.faults import Faulty
 from support.rows import Rows
 
-SERVICES = ["sqlite", "postgres", "rest", "hive"]
+SERVICES = [
+    "sqlite",
+    "postgres",
+    "rest",
+    "hive",
+    "glue",
+    pytest.param("hive with kerberos", marks=pytest.mark.full),
+]
 services_only = pytest.mark.parametrize("site", SERVICES, indirect=True)
 
 
@@ -39,6 +48,8 @@ def site(request: pytest.FixtureRequest, tmp_path: Path, home: Path) -> Site:
         "postgres": lambda: postgres_site(server("postgres"), f"file://{tmp_path}"),
         "rest": lambda: rest_site(server("rest"), tmp_path),
         "hive": lambda: hive_site(server("metastore")),
+        "glue": lambda: glue_site(server("aws"), f"file://{tmp_path}"),
+        "hive with kerberos": lambda: hive_site(server("logged_in").metastore, f"file:{tmp_path}"),
     }[request.param]()
 
 
@@ -80,6 +91,28 @@ def test_a_dry_run_changes_nothing_and_predicts_the_real_one(site: Site) -> None
     assert predicted.total("commits") == real.total("commits") > 0
     for step in ("expire", "vacuum"):
         assert predicted.step(step)["files_deleted"] == real.step(step)["files_deleted"] > 0
+
+
+@pytest.mark.parametrize("site", ["glue"], indirect=True)
+def test_after_any_fault_the_rows_are_whole_and_a_rerun_finishes(
+    site: Site, each_fault, tmp_path: Path
+) -> None:
+    def reset() -> None:
+        assert site.catalog
+        site.catalog.drop_table(f"{site.space}.t")
+        shutil.rmtree(site.path())
+        shutil.copytree(tmp_path / "saved", site.path())
+        site.catalog.register_table(f"{site.space}.t", first)
+
+    def check(*_: object) -> None:
+        assert site.rows() == batches(2)
+        site.run("maintain", *NO_LEFTOVERS)
+        assert (site.rows(), len(site.files("*.parquet"))) == (batches(2), 1)
+
+    site.create(commits=2)
+    first = site.load().metadata_location
+    shutil.copytree(site.path(), tmp_path / "saved")
+    each_fault(Faulty(site.arguments("maintain", *NO_LEFTOVERS), tmp_path / "calls"), reset, check)
 
 
 def test_no_row_is_lost_beside_a_writer(site: Site) -> None:
@@ -187,7 +220,7 @@ def test_a_neighbour_keeps_the_files_in_a_folder_that_it_no_longer_names(site: S
 
 
 # The tests' REST server has no route that registers a table.
-@pytest.mark.parametrize("site", ["sqlite", "postgres", "hive"], indirect=True)
+@pytest.mark.parametrize("site", ["sqlite", "postgres", "hive", "glue"], indirect=True)
 def test_a_stale_second_registration_deletes_nothing(site: Site) -> None:
     site.create(commits=1)
     assert site.catalog

@@ -1,11 +1,13 @@
 """Flink streams into Iceberg tables on HDFS, registered in a Hive Metastore, while dredge maintains them."""
 
 import json
+import os
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from unittest import mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,33 +24,43 @@ from support.cli import NO_HISTORY, NO_LEFTOVERS, Run, dredge
 BATCH = 200
 
 
+@pytest.fixture(scope="module", params=["simple", pytest.param("kerberos", marks=pytest.mark.full)])
+def cluster(request, tmp_path_factory):
+    """HDFS and a metastore. The environment leads every program to them, and holds its tickets."""
+    with ExitStack() as stack:
+        if request.param == "kerberos":
+            secured = request.getfixturevalue("kerberized")
+            hdfs, metastore, env = secured.hdfs, secured.metastore, secured.env
+        else:
+            hdfs, folder = request.getfixturevalue("hdfs"), tmp_path_factory.mktemp("metastore")
+            metastore = stack.enter_context(
+                running_metastore(folder, "hdfs://ns/user/hive/warehouse", hdfs.conf_dir)
+            )
+            write_site(folder / "client/hive-site.xml", {"hive.metastore.uris": metastore.uri})
+            env = hdfs.env | {"HIVE_CONF_DIR": str(folder / "client")}
+        stack.enter_context(mock.patch.dict(os.environ, env))
+        yield hdfs, metastore
+
+
 @pytest.fixture(scope="module")
-def hive_spark(hdfs, hdfs_metastore, tmp_path_factory):
+def hive_spark(cluster, tmp_path_factory):
     """The metastore is its own catalog, for Delta, and the Iceberg catalog `hive`."""
-    settings = {
-        "spark.sql.catalogImplementation": "hive",
-        "spark.hadoop.hive.metastore.uris": hdfs_metastore.uri,
-    }
+    hdfs, metastore = cluster
+    settings = {"spark.sql.catalogImplementation": "hive", "spark.hadoop.hive.metastore.uris": metastore.uri}
     iceberg = {"": "org.apache.iceberg.spark.SparkCatalog", ".type": "hive", ".cache-enabled": "false"}
     settings |= {f"spark.sql.catalog.hive{key}": value for key, value in iceberg.items()}
     folder = tmp_path_factory.mktemp("spark")
     settings["spark.hadoop.hive.exec.scratchdir"] = f"{folder}/scratch"
+    if metastore.has_kerberos:
+        settings["spark.hadoop.fs.defaultFS"] = "file:///"
     with running_spark(folder, hdfs_settings(hdfs) | settings) as spark:
         yield spark
 
 
-@pytest.fixture(scope="module")
-def hdfs_metastore(hdfs, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("metastore")
-    with running_metastore(folder, "hdfs://ns/user/hive/warehouse", hdfs.conf_dir) as metastore:
-        yield metastore
-
-
-@pytest.fixture(autouse=True)
-def site_files(hdfs, hdfs_metastore, tmp_path, monkeypatch):
-    write_site(tmp_path / "hive/hive-site.xml", {"hive.metastore.uris": hdfs_metastore.uri})
-    monkeypatch.setenv("HIVE_CONF_DIR", str(tmp_path / "hive"))
-    monkeypatch.setenv("HADOOP_CONF_DIR", str(hdfs.conf_dir))
+def new_database(hdfs, metastore):
+    database = metastore.new_database()
+    hdfs.command("mkdir", f"/user/hive/warehouse/{database}.db", "streaming", "777")
+    return database
 
 
 @dataclass(frozen=True)
@@ -106,6 +118,10 @@ def maintained_in_a_loop(warehouse: Warehouse, catalog: str = "hive"):
 @contextmanager
 def overtaken_by_flink(warehouse: Warehouse):
     """A URI through which Flink commits between each run's planning and its first commit to a table."""
+    if warehouse.metastore.has_kerberos:
+        # The proxy does not speak SASL, so there the race is left to chance.
+        yield warehouse.metastore.uri
+        return
     overtaken = set()
 
     def let_flink_commit(request, forward):
@@ -149,9 +165,10 @@ def expire_all_that_flink_committed(warehouse: Warehouse, *flags: str) -> None:
         assert entry.sd.serdeInfo.serializationLib.endswith("HiveIcebergSerDe")
 
 
-def test_flink_is_maintained_killed_and_restored(hdfs, hdfs_metastore, hive_spark, tmp_path, full):
-    warehouse = Warehouse(hdfs_metastore, hdfs_metastore.new_database())
-    flink = Flink(tmp_path / "flink", hdfs_metastore.uri, warehouse.database, hdfs.conf_dir, BATCH)
+def test_flink_is_maintained_killed_and_restored(cluster, hive_spark, tmp_path, full):
+    hdfs, metastore = cluster
+    warehouse = Warehouse(metastore, new_database(hdfs, metastore))
+    flink = Flink(tmp_path / "flink", metastore.uri, warehouse.database, hdfs.conf_dir, BATCH)
     jobs = set()
 
     for committed, pending in (TABLES, TABLES[::-1]) if full else (TABLES,):
@@ -179,14 +196,13 @@ def test_flink_is_maintained_killed_and_restored(hdfs, hdfs_metastore, hive_spar
     for table in TABLES:
         assert warehouse.marker(table)[0] not in jobs
         assert warehouse.parameter(table, "team") == "streaming"
-        assert hdfs_metastore.entry(warehouse.name(table)).sd.location.startswith(
-            "hdfs://ns/user/hive/warehouse/"
-        )
+        assert metastore.entry(warehouse.name(table)).sd.location.startswith("hdfs://ns/user/hive/warehouse/")
         assert sorted(hive_spark.sql(f"SELECT * FROM hive.{warehouse.name(table)}")) == rows_after(table, end)
 
 
-def test_spark_and_dredge_find_each_others_tables(hdfs, hdfs_metastore, hive_spark, tmp_path):
-    database = hdfs_metastore.new_database()
+def test_spark_and_dredge_find_each_others_tables(cluster, hive_spark, tmp_path):
+    hdfs, metastore = cluster
+    database = new_database(hdfs, metastore)
     pq.write_table(pa.table({"id": [7]}), tmp_path / "row.parquet")
     hive_spark.sql(
         f"CREATE TABLE {database}.external (id BIGINT) USING delta LOCATION 'hdfs://ns{hdfs.new_path()}'"

@@ -446,9 +446,7 @@ def test_hadoop_user_name_decides_who_may_write(
     assert delta.run("inspect", expect=FAILED).names("Permission denied: user=stranger")
 
 
-def test_a_secured_cluster_is_refused(delta: HdfsCopy, proxy: Proxy) -> None:
-    secured = ("--conf", "spark.hadoop.hadoop.security.authentication=kerberos")
-    assert delta.run("maintain", *secured, expect=REFUSED).names("Kerberos")
+def test_security_that_the_settings_do_not_provide_is_refused(delta: HdfsCopy, proxy: Proxy) -> None:
     assert delta.run("maintain", "--conf", "dfs.encrypt.data.transfer=true", expect=REFUSED).names("TLS")
     assert not proxy.requests
 
@@ -464,7 +462,7 @@ def test_a_catalogs_own_settings_and_a_proxy_user_decide_who_asks(
         flags = conf(lake, "spark.sql.catalog.lake.")
         return dredge("history", "db.t", "--catalog", "lake", "--json", *flags, expect=code)
 
-    assert history({"hadoop.hadoop.security.authentication": "kerberos"}, REFUSED).names("Kerberos")
+    assert history({"hadoop.hadoop.security.authentication": "token"}, REFUSED).names("Kerberos")
     monkeypatch.setenv("HADOOP_PROXY_USER", "analyst")
     assert history({"hdfs.user": "service"}, FAILED).names("impersonate analyst")
     assert all("user.name=service&doas=analyst" in request.target for request in proxy.requests)

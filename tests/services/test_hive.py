@@ -344,13 +344,9 @@ def test_the_framed_transport(table):
 
 
 @only_on_hive_2
-def test_kerberos_is_named_whether_the_server_or_a_setting_asks_for_it(table):
-    secured = f"thrift://{LOOPBACK}:{table.server.sasl_port}"
+def test_a_server_that_asks_for_kerberos_is_named(table):
+    secured = f"thrift://{LOOPBACK}:{table.server.sasl_ports['privacy']}"
     assert table.run("maintain", via=secured, expect=FAILED).names("Kerberos")
-    assert (
-        "Kerberos"
-        in table.run("maintain", "--conf", "hive.metastore.sasl.enabled=true", expect=REFUSED).stderr
-    )
 
 
 @only_on_hive_2

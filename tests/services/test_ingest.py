@@ -315,11 +315,13 @@ def test_security_settings_pass_through_and_stay_secret(stream, tmp_path):
     flow = stream()
     flow.produce(messages([0]))
     (tmp_path / "defaults.conf").write_text(
-        f"kafka.bootstrap.servers {flow.kafka.secured_brokers}\nkafka.security.protocol SASL_PLAINTEXT\n"
+        f"kafka.bootstrap.servers {flow.kafka.secured_brokers}\nkafka.security.protocol SASL_SSL\n"
         f"kafka.sasl.password {PASSWORD}\nkafka.sasl.mechanism PLAIN\nkafka.group.id any\n"
     )
     flags = ["--properties-file", tmp_path / "defaults.conf", "--conf", f"kafka.sasl.username={USER}"]
     flags += ["--topic", flow.topic, "--until-caught-up", "--kafka", "debug=all"]
+    assert flow.table.run("ingest", *flags, expect=FAILED).names("certificate")
+    flags += ["--kafka", f"ssl.ca.location={flow.kafka.certificate}"]
     wrong = flow.table.run("ingest", *flags, "--kafka", "sasl.password=not-the-one", expect=FAILED)
     assert wrong.names("authentication")
     java = flow.table.run("ingest", *flags, "--kafka", f"sasl.jaas.config=password={PASSWORD}", expect=USAGE)

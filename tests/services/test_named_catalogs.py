@@ -80,11 +80,11 @@ def test_the_file_as_people_save_it(site: Site, home: Path) -> None:
         ("catalog:\n  main:\n    token:hunter2\n", USAGE, "line 3"),
         ("catalog:\n  main: &loop\n    again: *loop\n", USAGE, "nested too deeply"),
         ("catalog:\n  main:\n    type: rest\n", USAGE, "no uri"),
-        ("catalog:\n  main:\n    type: glue\n", REFUSED, "'glue'"),
+        ("catalog:\n  main:\n    type: bigquery\n", REFUSED, "'bigquery'"),
         (CLEAN.replace("main", "lake"), USAGE, "one of these: lake"),
         ("#" * 2**21, USAGE, "1 MiB"),
     ],
-    ids=["escape", "alias", "tag", "twice", "no space", "loop", "no uri", "glue", "other name", "huge"],
+    ids=["escape", "alias", "tag", "twice", "no space", "loop", "no uri", "other type", "other name", "huge"],
 )
 def test_a_bad_file_says_why_and_shows_no_secret(home: Path, text: str, code: int, cause: str) -> None:
     (home / ".pyiceberg.yaml").write_text(text)

@@ -155,7 +155,7 @@ def test_an_unreachable_server_is_named(home: Path) -> None:
 
 
 def test_a_login_that_dredge_lacks_is_refused(site: Site, proxy: Proxy) -> None:
-    assert site.run("inspect", *conf({"rest.sigv4-enabled": "true"}), expect=REFUSED).names("sigv4")
+    assert site.run("inspect", *conf({"rest.auth.type": "entra"}), expect=REFUSED).names("rest.auth.type")
     assert not proxy.requests
 
 

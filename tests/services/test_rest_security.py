@@ -1,9 +1,7 @@
 """What a REST catalog's properties and replies demand about logins, TLS and access is honoured or refused."""
 
 import base64
-import json
 import ssl
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,9 +9,10 @@ import pytest
 
 from servers.catalogs import Site, batches, conf, rest_site
 from servers.minio import Minio
-from servers.process import LOOPBACK, PROGRAMS
-from servers.proxy import Fault, Forward, Proxy, Reply, Request, matching, proxy_to
+from servers.process import LOOPBACK
+from servers.proxy import Forward, Proxy, Reply, Request, adding, matching, proxy_to
 from servers.rest import CREDENTIAL, TOKEN, RestServer
+from servers.tls import certificate
 from support.cli import REFUSED
 
 
@@ -23,26 +22,6 @@ def site(rest: RestServer, rest_proxy: Proxy, tmp_path: Path, home: Path) -> Sit
     site.create(commits=1)
     site.name = rest_proxy.url
     return site
-
-
-def adding(fields: dict[str, object]) -> Fault:
-    """Lays these over the server's reply."""
-
-    def fault(request: Request, forward: Forward) -> Reply | None:
-        reply = forward(request)
-        assert reply
-        return replace(reply, body=json.dumps(json.loads(reply.body) | fields).encode())
-
-    return fault
-
-
-def certificate(folder: Path, name: str) -> tuple[Path, Path]:
-    """One that signs itself, and its key."""
-    files = folder / f"{name}.pem", folder / f"{name}.key"
-    request = f"req -x509 -newkey ed25519 -nodes -subj /CN={name} -addext subjectAltName=IP:{LOOPBACK}"
-    command = [PROGRAMS / "openssl", *request.split(), "-out", files[0], "-keyout", files[1]]
-    subprocess.run(command, check=True, capture_output=True)
-    return files
 
 
 @pytest.fixture
@@ -101,10 +80,9 @@ def test_a_basic_login(site: Site, rest_proxy: Proxy) -> None:
 
 
 DEMANDS = {
-    "s3.remote-signing-enabled": ("true", "false"),
-    "s3.signer": ("S3V4RestSigner", ""),
+    "s3.signer": ("my.own.Signer", ""),
     "scan-planning-mode": ("server", "client"),
-    "rest.auth.type": ("sigv4", "oauth2"),
+    "rest.auth.type": ("google", "oauth2"),
     "rest.client.tls.configurer-impl": ("com.example.Tls", ""),
 }
 
@@ -134,7 +112,6 @@ def test_a_demand_is_refused_wherever_it_comes_from(
         assert refused(key, "/config", {"defaults": {key: value}})
         assert refused(key, "/config", {"overrides": prefix | {key: value}})
         assert refused(key, "/tables/", {"config": {key: value}})
-    assert refused("remote-signing-config", "/tables/", {"remote-signing-config": {}})
     assert refused("read-restrictions", "/tables/", {"read-restrictions": {"required-row-filter": False}})
     assert not s3_proxy.requests
 

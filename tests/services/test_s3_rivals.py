@@ -82,12 +82,9 @@ def test_a_commit_that_is_staged_during_the_run_is_a_sign(s3_delta, s3_proxy):
     assert s3_delta.open().version() == 2
 
 
-def test_each_setting_is_a_sign_from_each_source(s3_delta, tmp_path, monkeypatch):
+def test_each_setting_that_leads_to_no_lock_table_is_a_sign(s3_delta, tmp_path, monkeypatch):
     settings = {
-        "spark.delta.logStore.s3.impl": DYNAMO_STORE,
-        "spark.delta.logStore.s3a.impl": DYNAMO_STORE,
-        "spark.delta.logStore.class": DYNAMO_STORE,
-        "spark.hadoop.delta.logStore.s3a.impl": DYNAMO_STORE,
+        "spark.delta.logStore.s3a.impl": "com.example.DynamoLogStore",
         f"spark.{DYNAMO_STORE}.ddb.tableName": "locks",
     }
     for name, value in settings.items():
@@ -98,7 +95,7 @@ def test_each_setting_is_a_sign_from_each_source(s3_delta, tmp_path, monkeypatch
         f"<configuration><property><name>{DYNAMO_STORE}.ddb.region</name><value>x</value></property></configuration>"
     )
     variables = {
-        "AWS_S3_LOCKING_PROVIDER": "DynamoDB",
+        "AWS_CONDITIONAL_PUT": "dynamo:locks",
         "DELTA_DYNAMO_TABLE_NAME": "locks",
         "AWS_S3_ALLOW_UNSAFE_RENAME": "true",
         "HADOOP_CONF_DIR": str(tmp_path),
@@ -113,6 +110,19 @@ def test_each_setting_is_a_sign_from_each_source(s3_delta, tmp_path, monkeypatch
     monkeypatch.setenv("AWS_S3_ALLOW_UNSAFE_RENAME", "false")
     s3_delta.run("compact", "--conf", "spark.delta.logStore.gs.impl=io.delta.storage.GCSLogStore")
     assert (s3_delta.live_files(), s3_delta.rows()) == (1, first_batches(3))
+
+
+def test_the_tables_owner_can_store_the_decision(s3_delta):
+    put_commits(s3_delta, [3], SPARK)
+    stored = ("--set", "dredge.allow-unsafe-commit=true")
+    s3_delta.run("config", *stored, expect=REFUSED)
+    s3_delta.run("config", *stored, UNSAFE)
+    s3_delta.run("compact")
+    assert (s3_delta.live_files(), s3_delta.rows()) == (1, first_batches(3))
+
+    # Commits that nothing checked do not vouch for those before them.
+    s3_delta.run("config", "--unset", "dredge.allow-unsafe-commit")
+    assert refusal(s3_delta, "--rewrite-all").names("version 3,")
 
 
 def test_an_unsafe_commit_is_read_back_before_anything_relies_on_it(s3_delta, s3_proxy):

@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass
+from itertools import product
 
 import deltalake
 import pyarrow as pa
@@ -12,14 +13,14 @@ from fsspec.implementations.webhdfs import WebHDFS
 from pyiceberg.exceptions import CommitFailedException, ValidationException
 from pyiceberg.io.fsspec import FsspecFileIO
 
-from servers.catalogs import Site, hadoop_site, sqlite_site
+from servers.catalogs import Site, glue_site, hadoop_site, sqlite_site
 from servers.process import LOOPBACK
 from servers.soak import Soak
 from support.data import EVENTS
 from support.rows import without_views
 
-STORES = ["local", "minio", "hdfs"]
-KILLS = math.ceil(int(os.environ.get("DREDGE_SOAK_KILLS", "48")) / (2 * len(STORES)))
+PLACES = [*product(["delta", "iceberg"], ["local", "minio", "hdfs"]), ("iceberg", "glue")]
+KILLS = math.ceil(int(os.environ.get("DREDGE_SOAK_KILLS", "56")) / len(PLACES))
 
 
 def wins(write, *lost):
@@ -58,7 +59,7 @@ class IcebergSubject:
     lost = (CommitFailedException, ValidationException, FileExistsError)
 
     def arguments(self, command, *flags):
-        return [command, "db.t", "--catalog", self.site.name, *self.site.flags, "--json", *flags]
+        return self.site.arguments(command, *flags)
 
     def append(self, rows):
         return wins(lambda: self.site.load().append(rows), *self.lost)
@@ -81,7 +82,7 @@ def place(store, request, tmp_path, monkeypatch):
     """A folder, with the settings of delta-rs and of PyIceberg for it."""
     if store == "local":
         return str(tmp_path), {}, None
-    if store == "minio":
+    if store in ("minio", "glue"):
         minio = request.getfixturevalue("minio")
         return request.getfixturevalue("bucket"), minio.storage_options(), minio.iceberg_properties()
     hdfs = request.getfixturevalue("hdfs")
@@ -91,15 +92,17 @@ def place(store, request, tmp_path, monkeypatch):
     return f"hdfs://ns{hdfs.new_path()}", {}, io
 
 
-@pytest.mark.parametrize("store", STORES)
-@pytest.mark.parametrize("table_format", ["delta", "iceberg"])
+@pytest.mark.parametrize(("table_format", "store"), PLACES)
 def test_no_row_is_lost_doubled_or_changed(table_format, store, request, tmp_path, monkeypatch):
     folder, for_delta, for_iceberg = place(store, request, tmp_path, monkeypatch)
     if table_format == "delta":
         subject = DeltaSubject(f"{folder}/t", for_delta)
         deltalake.DeltaTable.create(subject.location, EVENTS, storage_options=for_delta)
     else:
-        site = sqlite_site(tmp_path, folder, for_iceberg) if for_iceberg else hadoop_site(tmp_path)
+        if store == "glue":
+            site = glue_site(request.getfixturevalue("aws"), folder, for_iceberg)
+        else:
+            site = sqlite_site(tmp_path, folder, for_iceberg) if for_iceberg else hadoop_site(tmp_path)
         site.create(commits=0)
         subject = IcebergSubject(site)
 

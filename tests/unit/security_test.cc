@@ -248,8 +248,7 @@ TEST(HiveSecurity, ASettingIsRefusedUnderEachOfItsNames) {
       EXPECT_THAT([&] { hive::read_settings({}, properties); }, Fails(ErrorKind::refused, "TLS"));
     }
   }
-  for (const auto& [key, value] : Fields{{"spark.hive.metastore.sasl.enabled", "true"},
-                                         {"metastore.client.auth.mode", "PLAIN"},
+  for (const auto& [key, value] : Fields{{"metastore.client.auth.mode", "PLAIN"},
                                          {"spark.hadoop.metastore.authentication", "LDAP"},
                                          {"spark.hadoop.metastore.client.thrift.transport.mode", "http"}}) {
     EXPECT_THAT([&] { hive::read_settings(settings_of({{key, value}}), uri); },
@@ -257,6 +256,16 @@ TEST(HiveSecurity, ASettingIsRefusedUnderEachOfItsNames) {
         << key;
   }
   EXPECT_NO_THROW(hive::read_settings(settings_of({{"hive.metastore.authentication", "NOSASL"}}), uri));
+}
+
+TEST(HiveSecurity, KerberosIsAskedForUnderEachOfItsNames) {
+  const CatalogProperties uri{{"uri", "thrift://metastore.invalid"}};
+  for (const auto& [key, value] : Fields{{"spark.hive.metastore.sasl.enabled", "true"},
+                                         {"metastore.sasl.enabled", "true"},
+                                         {"spark.hadoop.metastore.authentication", "KERBEROS"}}) {
+    EXPECT_TRUE(hive::read_settings(settings_of({{key, value}}), uri).sasl.has_value()) << key;
+  }
+  EXPECT_FALSE(hive::read_settings({}, uri).sasl.has_value());
 }
 
 TEST(RestLogins, ATokenServerWithoutASchemeIsAPathOfTheCatalog) {

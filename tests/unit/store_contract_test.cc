@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "base/bytes.h"
 #include "storage/dry_run_store.h"
 #include "storage/http/client.h"
 #include "storage/local/output.h"

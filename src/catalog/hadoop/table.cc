@@ -49,12 +49,12 @@ Released release_oldest(std::span<const ListedFile* const> superseded, const Lis
   return released;
 }
 
-void check_commit_is_safe(const Context& context, const std::string& root) {
-  if (context.allow_unsafe_commit || context.store.medium(root) != Medium::objects) return;
+void check_commit_is_safe(const Context& context, const std::string& root, const Settings& properties) {
+  if (context.store.medium(root) != Medium::objects || allows_unsafe_commit(context, properties)) return;
   refuse(
       "{}: on S3, another writer to a Hadoop catalog can overwrite dredge's commit; keep the table in a "
       "Hive, "
-      "REST or SQL catalog and give " OPTION("catalog") ", or give " OPTION("allow-unsafe-commit") " if no other writer runs "
+      "Glue, REST or SQL catalog and give " OPTION("catalog") ", or give " OPTION("allow-unsafe-commit") " if no other writer runs "
       "meanwhile",
       root);
 }
@@ -107,7 +107,8 @@ class HadoopCatalog final : public iceberg::Catalog {
 
   void check_writable(Step step) const override {
     if (!refusal_.empty()) throw Error(ErrorKind::refused, refusal_);
-    if (step != Step::vacuum) check_commit_is_safe(context_, root_);
+    if (step != Step::vacuum)
+      check_commit_is_safe(context_, root_, loaded_ ? loaded_->properties : Settings());
     if (step == Step::expire || step == Step::vacuum) own_commits_.confirm();
   }
 
@@ -129,7 +130,7 @@ class HadoopCatalog final : public iceberg::Catalog {
     const CommitOutcome outcome = context_.store.commit(next->file, bytes);
     if (outcome != CommitOutcome::committed) return outcome;
     if (!is_in_line(base, version)) return CommitOutcome::unknown;
-    own_commits_.record(next->file, bytes);
+    own_commits_.record(next->file, bytes, base.properties);
     version_ = version;
     loaded_ = next;
     loaded_file_.reset();
@@ -207,7 +208,7 @@ std::unique_ptr<iceberg::Catalog> hadoop_catalog(const Context& context, const s
 
 void create_hadoop_table(const Context& context, const std::string& folder, const Metadata& first) {
   const std::string root = canonical_location(context.store, folder);
-  check_commit_is_safe(context, root);
+  check_commit_is_safe(context, root, first.properties);
   iceberg::pass_on_encryption(context.store, root, context.map_prefix, first);
   const VersionFolder versions(context.store, join(root, kMetadataFolder));
   commit_with_retries(context, root, [&] {

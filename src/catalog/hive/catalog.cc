@@ -2,16 +2,14 @@
 
 #include "base/text.h"
 #include "catalog/hive/pointer.h"
-#include "catalog/neighbours.h"
 #include "catalog/registry.h"
-#include "storage/hadoop/config.h"
 #include "storage/location.h"
-#include "storage/s3/folder_encryption.h"
 
 namespace dredge {
 namespace {
 
 using hive::TableEntry;
+using metastore::database_of;
 using thrift::Reply;
 using thrift::structure;
 using thrift::text;
@@ -38,11 +36,13 @@ class HiveCatalog final : public CatalogService {
   CatalogEntry find(const TableName& name) override {
     const auto entry = hive::get_table(client_, database_of(name), name.table);
     if (!entry) fail(ErrorKind::failed, "{}: there is no such table in {}", name.text(), client_.uri());
-    if (const auto folder = entry->delta_folder()) {
-      about(name.text(), [&] { pass_on_options(*entry, qualified(*folder)); });
+    const metastore::Entry summary = entry->summary();
+    if (const auto folder = summary.delta_folder()) {
+      about(name.text(),
+            [&] { metastore::pass_on_options(context_, properties_, summary, qualified(*folder)); });
       return DeltaLocation{qualified(*folder)};
     }
-    if (entry->metadata_location().empty()) return OtherKind{entry->description()};
+    if (summary.metadata_location().empty()) return OtherKind{summary.description()};
     return pointer_catalog(context_, hive::hive_pointer(client_, *entry));
   }
 
@@ -50,14 +50,9 @@ class HiveCatalog final : public CatalogService {
     std::vector<TableRecord> found;
     for (const std::string& database : namespaces({})) {
       for (const TableEntry& entry : hive::readable_tables(client_, database)) {
-        const std::string name = TableName{{database}, entry.name()}.text();
-        if (const std::string file = entry.metadata_location(); !file.empty()) {
-          found.push_back(record_of_pointer(context_, name, file));
-        } else {
-          found.push_back({.name = name,
-                           .format = entry.delta_folder() ? "delta" : "",
-                           .location = qualified(entry.folder())});
-        }
+        const metastore::Entry summary = entry.summary();
+        found.push_back(summary.record(context_, TableName{{database}, entry.name()}.text(),
+                                       qualified(summary.folder())));
       }
     }
     return found;
@@ -81,28 +76,11 @@ class HiveCatalog final : public CatalogService {
   [[nodiscard]] bool holds_delta() const override { return true; }
 
  private:
-  static const std::string& database_of(const TableName& name) {
-    if (name.space.size() != 1) {
-      fail(ErrorKind::usage, "{}: name a table in a Hive Metastore as database.table", name.text());
-    }
-    return name.space.front();
-  }
-
   [[nodiscard]] std::vector<std::string> names_in(const Reply& reply, std::string_view action) const {
     client_.check(reply, action);
     std::vector<std::string> names = reply.value().texts();
     std::ranges::sort(names);
     return names;
-  }
-
-  void pass_on_options(const TableEntry& delta, const std::string& recorded_folder) const {
-    const std::string folder = map_location(context_.map_prefix, recorded_folder);
-    if (!scheme_of(folder).starts_with("s3")) return;
-    const auto wanted = s3::encryption_of_options(
-        delta.options(), with_catalog_overrides(read_hadoop_config(context_.conf), properties_));
-    if (wanted.empty()) return;
-    context_.store.grant(std::string(kEncryptionGrant) + folder,
-                         [wanted](bool /*renew*/) { return CatalogProperties(wanted); });
   }
 
   /// Puts a path without a scheme on the default file system, where Spark looks for it.
@@ -135,11 +113,7 @@ class HiveCatalog final : public CatalogService {
   }
 
   void check_free(const TableName& name) {
-    if (name.table.empty() ||
-        !std::ranges::all_of(name.table, [](unsigned char c) { return c == '_' || std::isalnum(c) != 0; })) {
-      fail(ErrorKind::usage, "{}: a name in a Hive Metastore may hold only letters, digits and underscores",
-           name.text());
-    }
+    metastore::check_new_name(name);
     existing_database_folder(name);
     if (hive::get_table(client_, database_of(name), name.table)) refuse_taken(name);
   }
@@ -157,8 +131,8 @@ class HiveCatalog final : public CatalogService {
     } catch (const Error&) {
       if (reply) client_.check(*reply, "create " + name.text());
     }
-    if (found && found->metadata_location() == entry.metadata_location() &&
-        found->delta_folder() == entry.delta_folder())
+    if (found && found->summary().metadata_location() == entry.summary().metadata_location() &&
+        found->summary().delta_folder() == entry.summary().delta_folder())
       return;
     if (found) refuse_taken(name);
     if (reply) client_.check(*reply, "create " + name.text());

@@ -20,6 +20,8 @@ net::Connections::Key pool_key(const HiveSettings& settings) {
   net::Connections::Key key{{"user", settings.sends_user ? settings.user : ""},
                             {"calls", std::to_string(settings.most_calls)},
                             {"transport", settings.framed ? "framed" : "plain"}};
+  if (const auto& sasl = settings.sasl)
+    key["login"] = fmt::format("{} {}/{} {}", sasl->login.key(), sasl->service, sasl->host, sasl->acceptable);
   for (const Server& server : settings.servers) key["servers"] += server.uri + ",";
   return key;
 }
@@ -90,9 +92,11 @@ Reply Client::call(std::string_view method, const Value& arguments, const thrift
 void Client::connect(const Workers& workers) {
   const thrift::Timeouts timeouts{.timeout = std::min(settings_.timeout, kGreetingTimeout),
                                   .workers = workers};
-  connection_ =
-      std::make_unique<thrift::Connection>(settings_.servers[current_].address, settings_.framed, timeouts);
-  if (!settings_.sends_user) return;
+  const thrift::Address& address = settings_.servers[current_].address;
+  auto connection = std::make_unique<thrift::Connection>(address, settings_.framed, timeouts);
+  if (settings_.sasl) connection->log_in(*settings_.sasl, address.host, timeouts);
+  connection_ = std::move(connection);
+  if (!settings_.sends_user || settings_.sasl) return;
   // As Hive's own client does, this goes on if the server does not take the name.
   call("set_ugi",
        thrift::structure({{1, thrift::text(settings_.user)}, {2, thrift::list(thrift::Type::text)}}),
@@ -107,12 +111,17 @@ auto Client::on_any_server(const Workers& workers, const Work& work) {
   bool is_kept = connection_ != nullptr;
   while (true) {
     std::string failures;
+    size_t refusals = 0;
     for (size_t tried = 0; tried < settings_.servers.size(); ++tried) {
       try {
         if (!connection_) connect(workers);
         return work();
       } catch (const Error& error) {
-        if (error.kind() != ErrorKind::failed) fail(error.kind(), "{}: {}", uri(), error.unworded());
+        // One server may have stale keys, or be set up differently, while the others take the login.
+        const bool is_last_refusal =
+            error.kind() == ErrorKind::refused && ++refusals == settings_.servers.size();
+        if (is_last_refusal || (error.kind() != ErrorKind::failed && error.kind() != ErrorKind::refused))
+          fail(error.kind(), "{}: {}", uri(), error.unworded());
         failures += fmt::format("{}{}: {}", failures.empty() ? "" : "; ", uri(), error.unworded());
         move_on();
       }

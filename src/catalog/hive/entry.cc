@@ -6,11 +6,13 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "catalog/metastore/hive_types.h"
 
 namespace dredge::hive {
 namespace {
 
 using iceberg::Metadata;
+using metastore::hive_type;
 using thrift::int32;
 using thrift::structure;
 using thrift::text;
@@ -65,32 +67,6 @@ void set_engine(bool for_hive, Value& storage, TextMap& parameters) {
   set_formats(storage, for_hive ? kHiveEngine : kOpaque);
   parameters.erase("storage_handler");
   if (for_hive) parameters["storage_handler"] = "org.apache.iceberg.mr.hive.HiveIcebergStorageHandler";
-}
-
-std::string primitive_type(std::string name, std::string_view zoned) {
-  std::erase(name, ' ');
-  if (name == "long") return "bigint";
-  if (name == "time" || name == "uuid") return "string";
-  if (name == "variant") return "unknown";
-  if (name.starts_with("timestamp"))
-    return std::string(name.starts_with("timestamptz") ? zoned : "timestamp");
-  return name.starts_with("fixed") || name.starts_with("geo") ? "binary" : name;
-}
-
-std::string hive_type(const Json& type, std::string_view zoned) {
-  if (type.is_string()) return primitive_type(type.get<std::string>(), zoned);
-  const auto part = [&](const Json& parent, std::string_view key) {
-    return hive_type(member(parent, key), zoned);
-  };
-  const std::string& kind = required_string(type, "type");
-  if (kind == "list") return fmt::format("array<{}>", part(type, "element"));
-  if (kind == "map") return fmt::format("map<{},{}>", part(type, "key"), part(type, "value"));
-  std::string fields;
-  for (const Json& field : member(type, "fields")) {
-    fields += fmt::format("{}{}:{}", fields.empty() ? "" : ",", required_string(field, "name"),
-                          part(field, "type"));
-  }
-  return fmt::format("struct<{}>", fields);
 }
 
 Value column(std::string_view name, std::string_view type, std::string_view comment = {}) {
@@ -193,60 +169,28 @@ TableEntry TableEntry::for_iceberg(const TableName& name, const std::string& met
   describe(metadata_location, first, settings.longest_parameter, parameters);
   set_columns(storage, first);
   set_engine(first.properties.flag(kEngineProperty).value_or(settings.for_hive_engine), storage, parameters);
-  const std::string owner = first.properties.text(kOwnerProperty).value_or(settings.user);
+  const std::string owner = first.properties.text(kOwnerProperty).value_or(settings.acting_user());
   return TableEntry(external_table(name, owner, now, storage, std::move(parameters)));
 }
 
 TableEntry TableEntry::for_delta(const TableName& name, const std::string& folder,
                                  const HiveSettings& settings, Timestamp now) {
-  Value storage =
-      new_storage(with_scheme(folder), {{"path", with_scheme(folder)}, {"serialization.format", "1"}});
-  // Spark records this placeholder column too. The real schema is in the Delta log.
+  const metastore::Entry delta = metastore::delta_entry(with_scheme(folder));
+  Value storage = new_storage(delta.location, delta.options);
+  // Spark records this placeholder column too.
   storage.set(kColumns, thrift::list(Type::structure, {column("col", "array<string>", "from deserializer")}));
   set_formats(storage, kSpark);
-  return TableEntry(external_table(name, settings.user, now, storage,
-                                   {{"spark.sql.sources.provider", "delta"},
-                                    {"spark.sql.sources.schema", R"({"type":"struct","fields":[]})"},
-                                    {"spark.sql.partitionProvider", "catalog"}}));
+  return TableEntry(external_table(name, settings.acting_user(), now, storage, delta.parameters));
 }
 
 const std::string& TableEntry::database() const { return table_[kDatabase].text; }
 const std::string& TableEntry::name() const { return table_[kName].text; }
-std::string TableEntry::parameter(const std::string& key) const {
-  return table_[kParameters].text_map()[key];
-}
-bool TableEntry::is_view() const { return table_[kTableType].text.ends_with("VIEW"); }
 
-std::string TableEntry::metadata_location() const {
-  // A Delta table with UniForm has these parameters too, but its log is the authority.
-  const bool is_iceberg =
-      equals_ignoring_case(parameter("table_type"), "iceberg") && !is_view() && !delta_folder();
-  return is_iceberg ? parameter("metadata_location") : "";
-}
-
-std::optional<std::string> TableEntry::delta_folder() const {
-  if (is_view() || !equals_ignoring_case(parameter("spark.sql.sources.provider"), "delta"))
-    return std::nullopt;
-  return folder();
-}
-
-std::string TableEntry::folder() const {
-  if (is_view()) return "";
-  // Spark gives an external table a placeholder for its location.
-  for (const auto& [key, value] : options()) {
-    if (equals_ignoring_case(key, "path")) return value;
-  }
-  return table_[kStorage][kLocation].text;
-}
-
-TextMap TableEntry::options() const { return table_[kStorage][kSerde][kSerdeParameters].text_map(); }
-
-std::string TableEntry::description() const {
-  if (is_view()) return "a view";
-  if (equals_ignoring_case(parameter("table_type"), "iceberg"))
-    return "an Iceberg table that another catalog owns";
-  const std::string provider = parameter("spark.sql.sources.provider");
-  return provider.empty() ? "a Hive table" : fmt::format("a Spark table of the format {}", provider);
+metastore::Entry TableEntry::summary() const {
+  return {.type = table_[kTableType].text,
+          .parameters = table_[kParameters].text_map(),
+          .options = table_[kStorage][kSerde][kSerdeParameters].text_map(),
+          .location = table_[kStorage][kLocation].text};
 }
 
 void TableEntry::advance(const Metadata& base, const std::string& next_location, const Metadata& next,
@@ -254,7 +198,7 @@ void TableEntry::advance(const Metadata& base, const std::string& next_location,
   Value storage = table_[kStorage];
   TextMap parameters = table_[kParameters].text_map();
   copy_changed_properties(base.properties.all(), next.properties.all(), parameters);
-  parameters["previous_metadata_location"] = metadata_location();
+  parameters["previous_metadata_location"] = summary().metadata_location();
   describe(next_location, next, settings.longest_parameter, parameters);
   if (!settings.keeps_statistics) parameters.erase("COLUMN_STATS_ACCURATE");
   if (next.schema_id != base.schema_id) set_columns(storage, next);

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <string>
 
 #include "catalog/hive/settings.h"
+#include "catalog/metastore/entry.h"
 
 namespace dredge::hive {
 
@@ -21,16 +20,7 @@ class TableEntry {
   [[nodiscard]] const std::string& database() const;
   [[nodiscard]] const std::string& name() const;
 
-  /// Returns the location of an Iceberg table's metadata file, or an empty string for any other table.
-  [[nodiscard]] std::string metadata_location() const;
-  /// Returns a Delta table's folder, or nothing for any other table.
-  [[nodiscard]] std::optional<std::string> delta_folder() const;
-  /// Returns the folder of a table of any kind, or an empty string for a view.
-  [[nodiscard]] std::string folder() const;
-  /// Returns what Spark was given in the table's `OPTIONS` clause.
-  [[nodiscard]] std::map<std::string, std::string> options() const;
-  /// Describes an entry that is neither a Delta nor an Iceberg table, in words such as "a view".
-  [[nodiscard]] std::string description() const;
+  [[nodiscard]] metastore::Entry summary() const;
 
   /// Points the entry at `next`, and updates what Iceberg's own Hive catalog derives from the metadata.
   void advance(const iceberg::Metadata& base, const std::string& next_location, const iceberg::Metadata& next,
@@ -39,9 +29,6 @@ class TableEntry {
   void add_partition_key();
 
  private:
-  [[nodiscard]] std::string parameter(const std::string& key) const;
-  [[nodiscard]] bool is_view() const;
-
   thrift::Value table_;
 };
 

@@ -83,7 +83,7 @@ bool TableLock::request() {
                                      {4, text(table_)},
                                      {6, int32(kNoOperation)}});
   const Value request = structure({{1, thrift::list(thrift::Type::structure, {component})},
-                                   {3, label(client_.settings().user)},
+                                   {3, label(client_.settings().acting_user())},
                                    {4, label(host_name())},
                                    {5, text(agent_)}});
   if (const auto reply = client_.send_once("lock", structure({{1, request}}))) {

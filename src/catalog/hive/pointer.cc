@@ -67,7 +67,7 @@ class HivePointer final : public MetadataPointer {
     return fmt::format("{} {}", client_.settings().servers.front().uri, name());
   }
 
-  std::string current() override { return load().metadata_location(); }
+  std::string current() override { return load().summary().metadata_location(); }
 
   CommitOutcome swap(const std::string& base, const std::string& next, const Metadata& before,
                      const Metadata& after) override {
@@ -79,7 +79,7 @@ class HivePointer final : public MetadataPointer {
       lock->acquire();
     }
     TableEntry entry = load();
-    if (entry.metadata_location() != base) return lost_with(std::move(lock));
+    if (entry.summary().metadata_location() != base) return lost_with(std::move(lock));
     losses_ = 0;
     if (!lock) check_server_compares(entry);
     entry.advance(before, next, after, client_.settings());
@@ -115,7 +115,7 @@ class HivePointer final : public MetadataPointer {
 
   TableEntry load() {
     auto entry = get_table(client_, database_, table_);
-    if (!entry || entry->metadata_location().empty()) {
+    if (!entry || entry->summary().metadata_location().empty()) {
       fail(ErrorKind::failed, "{}: the table was dropped, renamed or replaced during the run", name());
     }
     return std::move(*entry);

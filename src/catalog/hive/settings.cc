@@ -71,7 +71,51 @@ std::string user_in(const Settings& settings) {
   return on_behalf_of.empty() ? hadoop_user() : on_behalf_of;
 }
 
+uint8_t parse_protections(const std::string& list) {
+  using enum thrift::Protection;
+  static const std::map<std::string, thrift::Protection> kNames{
+      {"authentication", authentication}, {"integrity", integrity}, {"privacy", privacy}};
+  uint8_t bits = 0;
+  for (const std::string_view name : split(list, ',')) {
+    const auto known = kNames.find(lower(trim(name)));
+    if (known == kNames.end()) fail(ErrorKind::usage, "it must list authentication, integrity or privacy");
+    bits |= std::to_underlying(known->second);
+  }
+  return bits;
+}
+
+std::optional<thrift::SaslSettings> sasl_in(const Settings& settings, const Settings& conf) {
+  // The second name is PyIceberg's.
+  const bool is_on = settings.flag("hive.metastore.sasl.enabled") == true ||
+                     settings.flag("hive.kerberos-authentication") == true ||
+                     lower(settings.text("hive.metastore.authentication").value_or("")) == "kerberos";
+  if (!is_on) return std::nullopt;
+  if (!hadoop_proxy_user().empty())
+    refuse(
+        "HADOOP_PROXY_USER needs a delegation token on a secured metastore, which dredge does not fetch; log "
+        "in as that user");
+  auto all = conf.all();
+  all.insert_range(settings.all());
+  const std::string principal =
+      either(settings.text("hive.metastore.kerberos.principal"), settings.text("hive.kerberos-service-name"))
+          .value_or("hive");
+  const auto parts = split(std::string_view(principal).substr(0, principal.find('@')), '/');
+  return thrift::SaslSettings{
+      .login = kerberos::Login::in({std::move(all), ErrorKind::usage}),
+      .service = std::string(parts.front()),
+      .host = parts.size() > 1 && parts[1] != "_HOST" ? std::string(parts[1]) : "",
+      .acceptable = settings.parsed("hadoop.rpc.protection", parse_protections)
+                        .value_or(parse_protections("authentication,integrity,privacy"))};
+}
+
 }  // namespace
+
+std::string HiveSettings::acting_user() const {
+  return sasl ? kerberos::Session(sasl->login, sasl->service, sasl->host,
+                                  kerberos::Session::Mechanism::kerberos)
+                    .user()
+              : user;
+}
 
 HiveSettings read_settings(const Settings& conf, const CatalogProperties& properties) {
   const Settings all = merged(conf, properties);
@@ -79,6 +123,7 @@ HiveSettings read_settings(const Settings& conf, const CatalogProperties& proper
   return {
       .servers = servers_in(all),
       .framed = all.flag("hive.metastore.thrift.framed.transport.enabled").value_or(false),
+      .sasl = sasl_in(all, conf),
       .timeout = all.parsed("hive.metastore.client.socket.timeout", parse_timeout).value_or(10min),
       .user = user_in(all),
       .sends_user = all.flag("hive.metastore.execute.setugi").value_or(true),

@@ -16,8 +16,13 @@ struct Server {
 /// HiveSettings holds what the site files, the run's settings and the catalog's properties say about a
 /// metastore.
 struct HiveSettings {
+  /// Returns who owns new tables and locks. With Kerberos that is whoever logs in, and otherwise `user`.
+  [[nodiscard]] std::string acting_user() const;
+
   std::vector<Server> servers;
   bool framed = false;
+  /// This is set if the servers ask for Kerberos.
+  std::optional<thrift::SaslSettings> sasl;
   Duration timeout{};
   std::string user;
   bool sends_user = true;

@@ -26,10 +26,13 @@ constexpr int kStopCheckMillis = 100;
 
 [[noreturn]] void fail_with(int code) { fail(ErrorKind::failed, "{}", std::system_category().message(code)); }
 
-[[noreturn]] void fail_closed(bool at_first_call) {
-  if (!at_first_call) fail(ErrorKind::failed, "the connection was closed");
+/// `calls` is how many have been sent. It is none during a login.
+[[noreturn]] void fail_closed(int32_t calls, bool has_logged_in) {
+  if (calls > 1 || has_logged_in) fail(ErrorKind::failed, "the connection was closed");
+  if (calls == 0)
+    fail(ErrorKind::failed, "it hung up during the login, as it would if it did not use SASL (Kerberos)");
   fail(ErrorKind::failed,
-       "it hung up at once, as it would if it needed SASL (Kerberos), which dredge does not support");
+       "it hung up at once, as it would if it needed Kerberos; then set hive.metastore.sasl.enabled");
 }
 
 }  // namespace
@@ -87,11 +90,19 @@ std::string_view Connection::receive(size_t count, const Timeouts& timeouts) {
     wait_for(POLLIN, timeouts);
     std::array<char, 16 * kKiB> bytes{};
     const ssize_t got = ::recv(socket_.descriptor, bytes.data(), bytes.size(), 0);
-    if (got == 0 || (got < 0 && errno == ECONNRESET)) fail_closed(sequence_ == 1);
+    if (got == 0 || (got < 0 && errno == ECONNRESET)) fail_closed(sequence_, sasl_.has_value());
     if (got < 0 && errno != EAGAIN && errno != EINTR) fail_with(errno);
     if (got > 0) received_.append(bytes.data(), got);
   }
   return std::string_view(received_).substr(std::exchange(taken_, taken_ + count), count);
+}
+
+void Connection::log_in(const SaslSettings& settings, const std::string& host, const Timeouts& timeouts) {
+  sasl_.emplace(
+      settings, host, [&](std::string_view bytes) { send(bytes, timeouts); },
+      [&](size_t count) { return receive(count, timeouts); });
+  // SASL has frames of its own.
+  framed_ = false;
 }
 
 Reply Connection::call(std::string_view method, const Value& arguments, const Timeouts& timeouts) {
@@ -99,18 +110,26 @@ Reply Connection::call(std::string_view method, const Value& arguments, const Ti
   encode(text(method), message);
   encode(int32(++sequence_), message);
   encode(arguments, message);
-  std::string frame;
-  if (framed_) encode(text(message), frame);
-  send(framed_ ? frame : message, timeouts);
-  return read_reply(method, [&](size_t count) { return receive(count, timeouts); });
+  const Source socket = [&](size_t count) { return receive(count, timeouts); };
+  if (!sasl_) {
+    std::string frame;
+    if (framed_) encode(text(message), frame);
+    send(framed_ ? frame : message, timeouts);
+    return read_reply(method, socket);
+  }
+  send(sasl_->to_frame(message), timeouts);
+  std::string plain;
+  size_t taken = 0;
+  return read_reply(method, [&](size_t count) {
+    while (plain.size() - taken < count) plain += sasl_->read_frame(socket);
+    return std::string_view(plain).substr(std::exchange(taken, taken + count), count);
+  });
 }
 
 Reply Connection::read_reply(std::string_view method, const Source& source) const {
   std::string_view start = source(4);
   if (sequence_ == 1 && (start.front() == kSaslBad || start.front() == kSaslError)) {
-    refuse(
-        "it asks for SASL (Kerberos), which dredge does not support; maintain its tables from Spark or "
-        "Flink");
+    refuse("it asks for Kerberos; set hive.metastore.sasl.enabled and hive.metastore.kerberos.principal");
   }
   if (framed_) start = source(4);
   const bool is_exception = start == kException;

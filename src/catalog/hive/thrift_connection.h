@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "catalog/hive/sasl.h"
 #include "catalog/hive/thrift_value.h"
 #include "dredge/units.h"
 #include "runtime/workers.h"
@@ -34,11 +36,13 @@ struct Reply {
 };
 
 /// A Connection is a socket that speaks Thrift's binary protocol. It throws Error(failed) if no whole reply
-/// comes, and Error(refused) if the server asks for SASL. After either error it cannot be used again.
+/// comes, and Error(refused) if a login fails or is missing. After either error it cannot be used again.
 class Connection {
  public:
   Connection(const Address& address, bool framed, const Timeouts& timeouts);
 
+  /// Logs in by Kerberos. It must come before the first call.
+  void log_in(const SaslSettings& settings, const std::string& host, const Timeouts& timeouts);
   Reply call(std::string_view method, const Value& arguments, const Timeouts& timeouts);
 
  private:
@@ -59,6 +63,7 @@ class Connection {
 
   Socket socket_;
   bool framed_;
+  std::optional<Sasl> sasl_;
   int32_t sequence_ = 0;
   std::string received_;
   size_t taken_ = 0;

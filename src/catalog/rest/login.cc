@@ -92,7 +92,12 @@ RestLogin::RestLogin(const CatalogProperties& properties)
     : token_url(token_url_in(properties)), transport(transport_in(properties)) {
   refuse_unsupported(Service::rest, Settings(properties, ErrorKind::usage));
   // Java also takes the name of the class, such as BasicAuthManager.
-  const std::string type = lower(first_property(properties, {"rest.auth.type", "auth.type"}));
+  std::string type = lower(first_property(properties, {"rest.auth.type", "auth.type"}));
+  if (type.contains("sigv4") || Settings(properties, ErrorKind::usage).flag("rest.sigv4-enabled") == true) {
+    signing_name =
+        properties.contains("rest.signing-name") ? properties.at("rest.signing-name") : "execute-api";
+    if (type.contains("sigv4")) type = lower(property_of(properties, "rest.auth.sigv4.delegate-auth-type"));
+  }
   if (type.contains("basic")) {
     read_basic(properties, *this);
   } else if (type != "none" && !type.contains("noop")) {

@@ -25,6 +25,8 @@ struct RestLogin {
   /// This holds the user and the password, encoded for the header of basic authentication.
   std::string basic;
   std::string password;
+  /// If this is set, requests are also signed with AWS credentials, for the service of this name.
+  std::string signing_name;
   net::Transport transport;
 };
 

@@ -6,6 +6,8 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "catalog/definition.h"
+#include "storage/location.h"
+#include "storage/s3/aws_service.h"
 
 namespace dredge {
 namespace {
@@ -18,16 +20,6 @@ constexpr std::string_view kHowToLogIn =
 /// Returns whether the server rejected the token. In Iceberg's protocol, status 419 means that it has
 /// expired.
 bool rejects_token(const net::Response& response) { return response.status == 401 || response.status == 419; }
-
-/// Parses a response's body, and returns null if it is not JSON. The parser's own error would quote the text,
-/// which may hold a secret.
-Json json_in(const net::Response& response) {
-  try {
-    return parse_json(response.body);
-  } catch (const Error&) {
-    return {};
-  }
-}
 
 bool is_secure(const std::string& url) { return lower(url).starts_with("https://"); }
 
@@ -76,6 +68,8 @@ void RestSession::take_config(const Json& config) {
   if (login.token != server_->login.token) server_->token = login.token;
   server_->properties = std::move(merged);
   server_->login = std::move(login);
+  server_->signs_by_table = std::ranges::contains(
+      member(config, "endpoints"), Json("POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/sign"));
 }
 
 std::string RestSession::name() const { return net::without_secrets(server_->properties.at("uri")); }
@@ -135,20 +129,57 @@ bool RestSession::is_in_doubt(const net::Response& response) {
   return response.status == 0 ? response.sent : !response.ok() && !net::proves_refusal(response.status);
 }
 
-net::Response RestSession::send(net::Request request, const std::string& token) {
+void RestSession::add_login(net::Request& request, const std::string& token) const {
   if (!token.empty()) request.headers.emplace_back("Authorization", "Bearer " + token);
   const auto add = [&](const std::string& header, const std::string& value) {
     const auto is_it = [&](const auto& other) { return equals_ignoring_case(other.first, header); };
     if (std::ranges::none_of(request.headers, is_it)) request.headers.emplace_back(header, value);
   };
   for (const auto& [header, value] : with_prefix(server_->properties, "header.")) add(header, value);
-  add(std::string(kDelegationHeader), "vended-credentials");
+  add(std::string(kDelegationHeader),
+      server_->login.signing_name.empty() ? "vended-credentials,remote-signing" : "vended-credentials");
   if (!server_->login.basic.empty()) add("Authorization", "Basic " + server_->login.basic);
   // A header with an empty value is there only to keep the default from being added.
   std::erase_if(request.headers, [](const auto& header) { return header.second.empty(); });
   request.transport = server_->login.transport;
+}
+
+net::Response RestSession::send_once(net::Request request) const {
+  const std::string& service = server_->login.signing_name;
+  // A token server elsewhere has no business with the signature.
+  if (service.empty() || !request.url.starts_with(url_of("", false))) return client_.send(request);
+  for (auto& [header, _] : request.headers) {
+    if (equals_ignoring_case(header, "authorization")) header = "Original-Authorization";
+  }
+  CatalogProperties properties = server_->properties;
+  if (const auto region = properties.find("rest.signing-region"); region != properties.end())
+    properties["rest.region"] = region->second;
+  return aws::Caller(client_, properties, "rest.").send(request, service);
+}
+
+s3::RemoteSigner RestSession::signer_at(const std::string& base, const std::string& endpoint,
+                                        const std::string& table_token) {
+  if (!server_->login.signing_name.empty())
+    refuse("{}: dredge cannot log in to a remote signer by SigV4; let the server vend credentials", name());
+  const std::string& uri = server_->properties.at("uri");
+  net::Request request{
+      .url = endpoint.contains("://")
+                 ? endpoint
+                 : join(base.empty() ? uri : base, endpoint.substr(endpoint.starts_with('/') ? 1 : 0))};
+  if (is_secure(uri) && !is_secure(request.url)) {
+    refuse("{}: the signer is at {}, which would take the login off TLS; correct the server's configuration",
+           name(), net::without_secrets(request.url));
+  }
+  add_login(request, table_token.empty() ? token() : table_token);
+  return {.url = request.url,
+          .headers = {request.headers.begin(), request.headers.end()},
+          .transport = request.transport};
+}
+
+net::Response RestSession::send(net::Request request, const std::string& token) {
+  add_login(request, token);
   for (net::Backoff pause = client_.backoff();;) {
-    net::Response response = client_.send(request);
+    net::Response response = send_once(request);
     if (!response.is_transient() || (request.at_most_once && is_in_doubt(response)) || !pause.again())
       return response;
   }
@@ -182,7 +213,7 @@ void RestSession::fetch_token() {
                                        .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
                                        .body = server_->login.token_form},
                                       "");
-  const Json reply = json_in(response);
+  const Json reply = json_or_null(response.body);
   if (!response.ok() || !member(reply, "access_token").is_string()) {
     fail(ErrorKind::failed, "{}: no OAuth2 token was granted: {}; check {}", net::without_secrets(url),
          error_message_of(response),
@@ -213,21 +244,24 @@ std::string RestSession::without_own_secrets(std::string text) const {
 
 std::string RestSession::error_message_of(const net::Response& response) const {
   if (response.status == 0) return response.failure;
-  const Json reply = json_in(response);
+  const Json reply = json_or_null(response.body);
   const Json& error = member(reply, "error");
   std::string status = "the server answered " + std::to_string(response.status);
-  // The catalog's errors have the first of these forms, and OAuth2's have the other two.
-  for (const Json* text : {&member(error, "message"), &member(reply, "error_description"), &error}) {
-    if (text->is_string())
-      return status + " (" +
-             printable(utf8_prefix(without_own_secrets(text->get<std::string>()), kLongestComplaint)) + ")";
+  // The catalog's errors have the first of these forms, OAuth2's the next two, and AWS's the last.
+  for (const Json* text :
+       {&member(error, "message"), &member(reply, "error_description"), &error, &member(reply, "message")}) {
+    if (!text->is_string()) continue;
+    std::string said = without_own_secrets(text->get<std::string>());
+    // After its first line, AWS's complaint about a signature repeats the request, with the session's token.
+    if (!server_->login.signing_name.empty()) said = said.substr(0, said.find('\n'));
+    return status + " (" + printable(utf8_prefix(said, kLongestComplaint)) + ")";
   }
   return status;
 }
 
 Json RestSession::body_of(const net::Response& response) const {
   if (!response.ok()) fail_with(response);
-  Json body = json_in(response);
+  Json body = json_or_null(response.body);
   if (body.is_object()) return body;
   fail(ErrorKind::failed, "{}: the reply is not that of an Iceberg REST catalog; check the URI", name());
 }
@@ -235,7 +269,10 @@ Json RestSession::body_of(const net::Response& response) const {
 void RestSession::fail_with(const net::Response& response) const {
   std::string_view advice = "check the URI, which ends before /v1, and the server's log";
   if (response.status == 0) advice = "check the URI, and that the server runs";
-  if (rejects_token(response) || response.status == 403) advice = kHowToLogIn;
+  if (rejects_token(response) || response.status == 403)
+    advice = server_->login.signing_name.empty()
+                 ? kHowToLogIn
+                 : "check the AWS credentials, rest.signing-name and rest.signing-region";
   fail(ErrorKind::failed, "{}: {}; {}", name(), error_message_of(response), advice);
 }
 

@@ -10,6 +10,7 @@
 #include "base/json_fwd.h"
 #include "catalog/rest/login.h"
 #include "catalog/service.h"
+#include "storage/s3/remote_signer.h"
 
 namespace dredge {
 
@@ -38,6 +39,15 @@ class RestSession {
   net::Response post(const std::string& kind, const std::string& path, const Json& body,
                      const std::string& table_token = {});
 
+  /// Returns whether the server lists the endpoint at which each table's requests are signed.
+  [[nodiscard]] bool signs_by_table() const { return server_->signs_by_table; }
+  /// Returns the signer at an endpoint, which is a URL or a path below `base` or else below the server's URI.
+  /// It is asked with the login that the server itself would get.
+  s3::RemoteSigner signer_at(const std::string& base, const std::string& endpoint,
+                             const std::string& table_token);
+  /// Returns the whole URL of a path that follows the version and, if `prefixed`, the prefix.
+  [[nodiscard]] std::string url_of(std::string_view path, bool prefixed = true) const;
+
   /// Returns whether the server may have acted on a request without saying so.
   static bool is_in_doubt(const net::Response& response);
   /// Throws Error(failed) with what the server said.
@@ -52,6 +62,7 @@ class RestSession {
 
     CatalogProperties properties;
     RestLogin login;
+    bool signs_by_table = false;
     std::recursive_mutex mutex;
     bool is_configured = false;
     std::string token;
@@ -59,7 +70,8 @@ class RestSession {
   };
 
   void take_config(const Json& config);
-  [[nodiscard]] std::string url_of(std::string_view path, bool prefixed = true) const;
+  void add_login(net::Request& request, const std::string& token) const;
+  [[nodiscard]] net::Response send_once(net::Request request) const;
   [[nodiscard]] std::string without_own_secrets(std::string text) const;
   [[nodiscard]] std::string error_message_of(const net::Response& response) const;
   net::Response send(net::Request request, const std::string& token);

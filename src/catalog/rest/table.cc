@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/joined.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "catalog/definition.h"
@@ -41,6 +42,7 @@ class Resource {
     credentials_.clear();
     for (const Json& each : member(*reply, "storage-credentials"))
       credentials_[required_string(each, "prefix")] = string_map(each, "config");
+    signing_ = member(*reply, "remote-signing-config");
     about(name_, [&] { check_demands(*reply); });
     return std::move(*reply);
   }
@@ -71,10 +73,39 @@ class Resource {
       if (with_plain_scheme(folder + "/").starts_with(with_plain_scheme(prefix)))
         lay_over(properties, credential);
     }
-    return storage_properties(properties);
+    CatalogProperties access = storage_properties(properties);
+    if (folder.starts_with("s3") && signs_remotely(properties))
+      access.merge(signer_in(properties).as_properties());
+    return access;
   }
 
  private:
+  [[nodiscard]] bool signs_remotely(const CatalogProperties& properties) const {
+    const bool has_keys = !credentials_.empty() || config_.contains("s3.access-key-id");
+    return Settings(properties, ErrorKind::failed)
+        .flag("s3.remote-signing-enabled")
+        .value_or(!property_of(properties, "s3.signer").empty() || (!signing_.is_null() && !has_keys));
+  }
+
+  [[nodiscard]] s3::RemoteSigner signer_in(const CatalogProperties& properties) const {
+    const Settings settings(properties, ErrorKind::failed);
+    const auto base = s3::first_of(settings, {"signer.uri", "s3.signer.uri"});
+    auto endpoint =
+        s3::first_of(settings, {"signer.endpoint", "s3.signer.endpoint", "rest.remote-signing.endpoint"});
+    // Servers that predate the table's own endpoint neither list it nor send a configuration for it.
+    const bool has_own = !base && (!signing_.is_null() || session_->signs_by_table());
+    if (!endpoint) endpoint = has_own ? session_->url_of(path_ + "/sign") : "v1/aws/s3/sign";
+    s3::RemoteSigner signer =
+        session_->signer_at(base.value_or(""), *endpoint, property_of(config_, "token"));
+    signer.properties = string_map(signing_, "properties");
+    for (const auto& [name, values] : member(signing_, "headers").items()) {
+      std::erase_if(signer.headers,
+                    [&](const auto& header) { return equals_ignoring_case(header.first, name); });
+      signer.headers[name] = joined(values.get<std::vector<std::string>>(), ", ");
+    }
+    return signer;
+  }
+
   /// Refuses a table that the server only lets be read in a way that dredge lacks. Its files might be within
   /// reach of other credentials, but using those would bypass the server.
   void check_demands(const Json& reply) const {
@@ -91,15 +122,8 @@ class Resource {
           "the server sets read-restrictions, which dredge cannot apply; log in as somebody who may read all "
           "of the table");
     }
-    if (!optional_string(member(reply, "metadata"), "location").starts_with("s3")) return;
-    refuse_unsupported(Service::s3, settings);
-    const bool has_keys = !credentials_.empty() || config_.contains("s3.access-key-id");
-    if (!member(reply, "remote-signing-config").is_null() && !has_keys &&
-        settings.flag("s3.remote-signing-enabled").value_or(true)) {
-      refuse(
-          "remote-signing-config asks for remote signing, which dredge does not support; let the server vend "
-          "credentials");
-    }
+    if (optional_string(member(reply, "metadata"), "location").starts_with("s3"))
+      refuse_unsupported(Service::s3, settings);
   }
 
   std::shared_ptr<RestSession> session_;
@@ -108,6 +132,8 @@ class Resource {
   mutable std::mutex mutex_;
   CatalogProperties config_;
   std::map<std::string, CatalogProperties> credentials_;
+  /// This is the `remote-signing-config` that came with the table, or null.
+  Json signing_;
 };
 
 class RestTable final : public ServedTable {

@@ -234,7 +234,7 @@ class VacuumPlanner {
     std::vector<ListedFile*> wanted;
     for (size_t i = 0; i < listing_.files.size(); ++i) {
       const auto& claim = claims_.claim_on(i);
-      if (!listing_.files[i].is_described && !(claim && claim->kind == Kind::current))
+      if (!listing_.files[i].is_described && (!claim || claim->kind != Kind::current))
         wanted.push_back(&listing_.files[i]);
     }
     const auto tasks = wanted | std::views::chunk(kFilesInTask);

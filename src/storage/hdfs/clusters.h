@@ -44,6 +44,10 @@ struct Cluster {
   /// reads may go straight there.
   std::string shortcut;
   int shortcuts_left = 0;
+
+  /// On a secured cluster, this token stands for the login in every request but the one that fetched it.
+  std::mutex logging_in;
+  std::string delegation_token;
 };
 
 /// A Place is a path in a cluster.

@@ -63,6 +63,10 @@ Security::Security(const Settings& hadoop) {
   obstacle_ = failure_of([&] {
     refuse_unsupported(Service::remote_store, hadoop);
     refuse_unsupported(Service::hdfs, hadoop);
+    // PyIceberg takes a ticket cache as the request for Kerberos.
+    if (lower(trim(hadoop.text("hadoop.security.authentication").value_or(""))) == "kerberos" ||
+        hadoop.text("hdfs.kerberos_ticket") || hadoop.text("hdfs.kerberos-ticket"))
+      login_ = kerberos::Login::in(hadoop);
     protection_ = demand_for_protection(hadoop);
     const std::string policy = http_policy(hadoop);
     prefers_tls_ = policy == "https_only" || (policy == "http_and_https" && protection_);

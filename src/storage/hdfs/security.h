@@ -4,6 +4,7 @@
 #include <string>
 
 #include "config/settings.h"
+#include "storage/kerberos/login.h"
 
 namespace dredge::hdfs {
 
@@ -16,6 +17,8 @@ class Security {
   [[nodiscard]] bool prefers_tls() const { return prefers_tls_; }
   /// Returns whether TLS is required even for a data node on the local host.
   [[nodiscard]] bool insists_on_tls() const { return prefers_tls_ || protection_; }
+  /// Returns the login if the clusters ask for Kerberos.
+  [[nodiscard]] const std::optional<kerberos::Login>& login() const { return login_; }
   /// Throws Error(refused) if a connection with or without TLS, as `uses_tls` says, would ignore a setting.
   void check(bool uses_tls) const;
 
@@ -23,6 +26,7 @@ class Security {
   /// This names the setting that demands protection on the wire, if one does.
   std::optional<std::string> protection_;
   bool prefers_tls_ = false;
+  std::optional<kerberos::Login> login_;
   std::optional<Error> obstacle_;
   std::optional<Error> obstacle_to_tls_;
 };

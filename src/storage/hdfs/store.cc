@@ -196,6 +196,8 @@ class HdfsStore final : public Store {
     Site(const Settings& conf, const std::map<std::string, std::string>& granted) {
       auto values = with_catalog_overrides(read_hadoop_config(conf), granted).all();
       values.insert_range(granted);
+      // Spark and Flink name the keytab outside Hadoop's settings.
+      values.insert_range(conf.all());
       clusters.emplace(hadoop = Settings(std::move(values), ErrorKind::usage));
     }
 

@@ -6,10 +6,12 @@
 #include <array>
 #include <utility>
 
+#include "base/base64.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "storage/hadoop/config.h"
 #include "storage/http/url.h"
+#include "storage/kerberos/session.h"
 
 namespace dredge::hdfs {
 namespace {
@@ -30,9 +32,9 @@ constexpr std::array<std::string_view, 5> kCutOff{"ConnectException", "ConnectTi
                                                   "EOFException", "SocketException",
                                                   "SocketTimeoutException"};
 
-std::string identity_in(const Settings& hadoop) {
+std::string identity_in(const Settings& hadoop, bool is_secured) {
   // The setting is PyIceberg's.
-  const std::string user = hadoop.text("hdfs.user").value_or(hadoop_user());
+  const std::string user = is_secured ? "" : hadoop.text("hdfs.user").value_or(hadoop_user());
   const std::string on_behalf_of = hadoop_proxy_user();
   return (user.empty() ? "" : "&user.name=" + percent_encode(user)) +
          (on_behalf_of.empty() ? "" : "&doas=" + percent_encode(on_behalf_of));
@@ -41,9 +43,17 @@ std::string identity_in(const Settings& hadoop) {
 /// Returns whether the server did nothing, but another server or a later attempt may succeed.
 bool is_temporarily_refused(const Reply& reply) {
   return std::ranges::contains(kNotNow, reply.exception) ||
+         // A standby that is shown a token it has not heard of yet says so inside another exception.
+         (reply.exception == "SecurityException" && reply.message.contains("StandbyException")) ||
          // A name node that is starting says so in plain IOExceptions.
          reply.message.starts_with("Namesystem has not been initialized") ||
          reply.message.starts_with("Failed to find datanode");
+}
+
+bool rejects_token(const Reply& reply) {
+  return reply.exception == "InvalidToken" ||
+         (reply.exception == "SecurityException" && reply.message.contains("InvalidToken") &&
+          !is_temporarily_refused(reply));
 }
 
 bool is_unclear(const Reply& reply) {
@@ -108,8 +118,8 @@ void Reply::fail(const Place& place, std::string_view action) const {
   if (lower(http.header("www-authenticate")).starts_with("negotiate") ||
       message.contains("Security enabled but user not authenticated")) {
     refuse(
-        "{}: the cluster is secured with Kerberos, which dredge does not support; maintain its tables with "
-        "Spark or Flink",
+        "{}: the cluster asks for Kerberos; point HADOOP_CONF_DIR at its files, or set "
+        "hadoop.security.authentication to kerberos",
         place.location());
   }
   if (exception.ends_with("ExceededException") && exception.contains("Quota")) {
@@ -117,7 +127,7 @@ void Reply::fail(const Place& place, std::string_view action) const {
   }
   std::string_view advice;
   if (exception == "AccessControlException" || http.status == 401 || message.contains("user.name")) {
-    advice = "; set HADOOP_USER_NAME to a user who may";
+    advice = is_secured ? "; log in as a user who may" : "; set HADOOP_USER_NAME to a user who may";
   } else if (exception == "StandbyException") {
     advice = "; no name node is active, or the active one is not among those that HADOOP_CONF_DIR lists";
   } else if (exception.empty()) {
@@ -129,12 +139,12 @@ void Reply::fail(const Place& place, std::string_view action) const {
 WebHdfs::WebHdfs(net::Client& client, const Settings& hadoop)
     : client_(client),
       security_(hadoop),
-      identity_(identity_in(hadoop)),
+      identity_(identity_in(hadoop, security_.login().has_value())),
       most_attempts_(hadoop.integer("dfs.http.client.failover.max.attempts")) {}
 
 Reply WebHdfs::send(net::Request request, std::string url) const {
   request.url = std::move(url);
-  Reply reply{.http = client_.send(request)};
+  Reply reply{.http = client_.send(request), .is_secured = security_.login().has_value()};
   if (reply.ok() || !reply.http.body.starts_with('{')) return reply;
   try {
     const Json body = parse_json(reply.http.body);
@@ -151,7 +161,51 @@ Reply WebHdfs::send(net::Request request, std::string url) const {
 Reply WebHdfs::ask_once(const Place& place, const net::Request& request, size_t name_node) const {
   const NameNode& node = place.cluster->name_nodes[name_node];
   const std::string server = place.cluster->uses_tls ? "https://" + node.https : "http://" + node.http;
+  if (security_.login()) return ask_with_token(place, request, server);
   return send(request, url_at(server, place, request.url + identity_));
+}
+
+// With SPNEGO in each request, the name node would issue and log a token for every file that it redirects.
+Reply WebHdfs::ask_with_token(const Place& place, const net::Request& request,
+                              const std::string& server) const {
+  Cluster& cluster = *place.cluster;
+  for (std::string rejected;;) {
+    std::unique_lock lock(cluster.logging_in);
+    if (cluster.delegation_token.empty() || cluster.delegation_token == rejected) {
+      if (Reply failure = fetch_token(place, server); !failure.ok()) return failure;
+    }
+    const std::string token = cluster.delegation_token;
+    lock.unlock();
+    Reply reply = send(request, url_at(server, place, request.url + "&delegation=" + percent_encode(token)));
+    if (!rejects_token(reply) || !std::exchange(rejected, token).empty()) return reply;
+  }
+}
+
+Reply WebHdfs::fetch_token(const Place& place, const std::string& server) const {
+  const std::string host = net::parse_url(server).value_or(net::Url()).host;
+  const std::string proof = about(place.location(), [&] {
+    return kerberos::Session(security_.login().value(), "HTTP", host, kerberos::Session::Mechanism::spnego)
+        .step({});
+  });
+  Reply reply = send({.kind = "hdfs.token", .headers = {{"Authorization", "Negotiate " + to_base64(proof)}}},
+                     url_at(server, {}, "op=GETDELEGATIONTOKEN" + identity_));
+  if (!reply.ok() && reply.exception.empty() && (reply.http.status == 401 || reply.http.status == 403)) {
+    refuse(
+        "{}: the name node turned down the login by Kerberos to HTTP/{}; check that this is its principal, "
+        "and the clocks",
+        place.location(), host);
+  }
+  // The request that waited for the token has not been sent.
+  reply.http.sent = false;
+  if (!reply.ok()) return reply;
+  place.cluster->delegation_token =
+      optional_string(member(json_or_null(reply.http.body), "Token"), "urlString");
+  if (place.cluster->delegation_token.empty())
+    refuse(
+        "{}: the name node issues no delegation token, so it is not secured; unset "
+        "hadoop.security.authentication",
+        place.location());
+  return reply;
 }
 
 void WebHdfs::check_redirect(const Place& place, const std::string& redirect) const {
@@ -216,7 +270,8 @@ Reply WebHdfs::transfer(const Place& place, const net::Request& request,
       check_redirect(place, redirect);
       reply = send(request, redirected(redirect, place));
       if (reply.ok() && request.url == start_request().url) set_shortcut(*place.cluster, redirect);
-      if (!is_retryable(reply) || !pause.again()) return reply;
+      // A token may expire between the two requests. The name node then rejects it too, which replaces it.
+      if ((!is_retryable(reply) && !rejects_token(reply)) || !pause.again()) return reply;
       // The name node keeps choosing a dead data node until it misses its heartbeats.
       avoided = reply.http.status == 0 ? parse_redirect(redirect, place).host : "";
       if (before_retry) before_retry();

@@ -20,6 +20,8 @@ struct Reply {
   std::string message;
   /// This is true if an attempt got no clear answer, so that the server may have acted on it, or may yet.
   bool in_doubt = false;
+  /// This is true if Kerberos decided who asks.
+  bool is_secured = false;
 
   [[nodiscard]] bool ok() const { return http.ok(); }
   /// Returns whether HDFS itself says that the path does not exist. A bare 404 does not count, as it comes
@@ -49,13 +51,17 @@ class WebHdfs {
  private:
   [[nodiscard]] Reply send(net::Request request, std::string url) const;
   [[nodiscard]] Reply ask_once(const Place& place, const net::Request& request, size_t name_node) const;
+  [[nodiscard]] Reply ask_with_token(const Place& place, const net::Request& request,
+                                     const std::string& server) const;
+  /// Logs in by SPNEGO, and keeps the delegation token in the cluster. The caller must hold `logging_in`.
+  [[nodiscard]] Reply fetch_token(const Place& place, const std::string& server) const;
   /// Throws Error(refused) if following a redirect would take the file's bytes off TLS.
   void check_redirect(const Place& place, const std::string& redirect) const;
   [[nodiscard]] int most_passes(const Cluster& cluster, bool is_failing_over) const;
 
   net::Client& client_;
   Security security_;
-  /// Every query ends with this text, which says who asks.
+  /// This text says who asks. It ends every query, or on a secured cluster the one that logs in.
   std::string identity_;
   std::optional<int64_t> most_attempts_;
 };

@@ -13,23 +13,20 @@ constexpr Duration kBetweenRenewals = std::chrono::seconds{1};
 /// A request may be adapted twice: to another region, and to fresh credentials.
 constexpr int kMostAdaptations = 2;
 
-net::Request signed_request(const Config& config, const Call& call) {
+net::Request request_for(const Config& config, const Call& call) {
   Fields headers = call.headers;
   headers.insert_range(config.headers_for_all);
   // A bucket with Object Lock takes no upload without a checksum, and every store knows this one.
   if (call.method == std::string_view("PUT")) headers["content-md5"] = aws::md5_in_base64(call.body);
   if (call.touches != RequestScope::names) headers.insert_range(config.headers_for_content);
   if (call.touches == RequestScope::new_object) headers.insert_range(config.headers_to_create);
-  net::Request request{
-      .kind = call.kind,
-      .method = call.method,
-      .url = config.url(call.key) + (call.query.empty() ? "" : "?") + aws::query_string(call.query),
-      .headers = {headers.begin(), headers.end()},
-      .body = call.body,
-      .at_most_once = call.at_most_once,
-      .transport = config.transport};
-  aws::sign(request, config.credentials, config.region, "s3");
-  return request;
+  return {.kind = call.kind,
+          .method = call.method,
+          .url = config.url(call.key) + (call.query.empty() ? "" : "?") + aws::query_string(call.query),
+          .headers = {headers.begin(), headers.end()},
+          .body = call.body,
+          .at_most_once = call.at_most_once,
+          .transport = config.transport};
 }
 
 bool is_full(const Reply& reply) { return reply.status == 507 || reply.code.ends_with("QuotaExceeded"); }
@@ -93,7 +90,8 @@ void Account::load(bool renew) {
   const auto look_up = [&](aws::Source source) {
     return shared_.credentials(client_, source, *config, renew);
   };
-  Identity identity = find_identity(*config, client_, look_up);
+  Identity identity = config->signer ? Identity{.origin = "the catalog, which signs each request"}
+                                     : find_identity(*config, client_, look_up);
   config->credentials = std::move(identity.credentials);
   config->credentials_source = std::move(identity.origin);
   login_->renew_at = config->credentials.expires.transform([](Timestamp end) { return end - kRenewAhead; })
@@ -114,17 +112,19 @@ std::shared_ptr<const Config> Account::config() {
   return login_->config;
 }
 
-bool Account::adapt(const std::shared_ptr<const Config>& used, const Reply& reply) {
-  const std::string region = reply.right_region();
-  const bool has_moved = is_plain_name(region) && region != used->region;
-  if (!has_moved && !reply.rejects_credentials()) return false;
+bool Account::renew(const std::shared_ptr<const Config>& used) {
   const std::scoped_lock lock(login_->mutex);
   // Another thread was refused first.
   if (login_->config != used) return true;
-  if (!has_moved) {
-    load(true);
-    return login_->config->credentials != used->credentials;
-  }
+  load(true);
+  return login_->config->credentials != used->credentials || login_->config->signer != used->signer;
+}
+
+bool Account::adapt(const std::shared_ptr<const Config>& used, const Reply& reply) {
+  const std::string region = reply.right_region();
+  if (!is_plain_name(region) || region == used->region) return reply.rejects_credentials() && renew(used);
+  const std::scoped_lock lock(login_->mutex);
+  if (login_->config != used) return true;
   auto moved = std::make_shared<Config>(*used);
   moved->region = login_->found_region = region;
   login_->config = std::move(moved);
@@ -134,7 +134,16 @@ bool Account::adapt(const std::shared_ptr<const Config>& used, const Reply& repl
 Reply Account::attempt(const Call& call) {
   for (int adaptations = 0;; ++adaptations) {
     const auto used = config();
-    Reply reply(client_.send(signed_request(*used, call)), call.expected);
+    net::Request request = request_for(*used, call);
+    if (!used->signer) {
+      aws::sign(request, used->credentials, used->region, "s3");
+    } else if (const net::Response signing = used->signer->sign(client_, used->region, request);
+               !signing.ok()) {
+      const bool has_expired = signing.status == 401 || signing.status == 419;
+      if (has_expired && adaptations < kMostAdaptations && renew(used)) continue;
+      used->signer->fail_with(signing, fmt::format("s3://{}/{}", bucket_, call.key));
+    }
+    Reply reply(client_.send(request), call.expected);
     login_->server_clock.note(reply);
     if (reply.ok() || adaptations == kMostAdaptations || !adapt(used, reply)) return reply;
   }

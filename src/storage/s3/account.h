@@ -45,6 +45,8 @@ struct Login {
 class SharedSettings {
  public:
   explicit SharedSettings(Settings conf) : conf_(std::move(conf)) {}
+  /// Makes settings without Hadoop's, which concern S3 alone.
+  SharedSettings() : hadoop_(std::in_place) {}
 
   const Settings& hadoop();
   std::optional<aws::Credentials> credentials(net::Client& client, aws::Source source, const Config& config,
@@ -88,6 +90,8 @@ class Account {
   [[nodiscard]] ThreadPool& pool() const { return client_.pool(); }
   [[nodiscard]] std::optional<Timestamp> server_time() const { return login_->server_clock.now(); }
   std::shared_ptr<const Config> config();
+  /// Renews the credentials after those of `used` were rejected. Returns whether there are others to try.
+  bool renew(const std::shared_ptr<const Config>& used);
 
  private:
   /// Builds the configuration and finds its credentials. The caller must hold the login's mutex.

@@ -4,6 +4,7 @@
 #include <aws/sdkutils/aws_profile.h>
 #include <unistd.h>
 
+#include <cctype>
 #include <cstdlib>
 
 #include "base/text.h"
@@ -107,7 +108,9 @@ std::optional<std::string> Profile::endpoint(const std::string& service) const {
   const auto ignored =
       either(variable("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"), setting("ignore_configured_endpoint_urls"));
   if (equals_ignoring_case(ignored.value_or(""), "true")) return std::nullopt;
-  const auto own = variable(service == "s3" ? "AWS_ENDPOINT_URL_S3" : "AWS_ENDPOINT_URL_STS");
+  std::string name = "AWS_ENDPOINT_URL_";
+  for (const unsigned char c : service) name += static_cast<char>(std::toupper(c));
+  const auto own = variable(name);
   const aws_profile* services = aws_profile_collection_get_section(
       profiles_.get(), AWS_PROFILE_SECTION_TYPE_SERVICES, string_of(setting("services").value_or("")).get());
   return either(either(own, variable("AWS_ENDPOINT_URL")),

@@ -30,7 +30,7 @@ class Profile {
   [[nodiscard]] std::optional<std::string> setting(const std::string& key,
                                                    const std::string& below = "") const;
   [[nodiscard]] std::optional<std::string> region() const;
-  /// Returns the endpoint that is configured for `service`, which is `s3` or `sts`.
+  /// Returns the endpoint that is configured for `service`, such as `s3` or `glue`.
   [[nodiscard]] std::optional<std::string> endpoint(const std::string& service) const;
   [[nodiscard]] std::optional<bool> path_style() const;
   /// Returns all the profiles, in the form that AWS's library takes.

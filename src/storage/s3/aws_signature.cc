@@ -46,6 +46,17 @@ std::string time_stamp() {
   return stamp;
 }
 
+std::string canonical_query(std::string_view query) {
+  std::map<std::string, std::string> fields;
+  for (const std::string_view field : split(query, '&')) {
+    const size_t equals = std::min(field.find('='), field.size());
+    if (!field.empty())
+      fields[percent_decode(field.substr(0, equals))] =
+          percent_decode(field.substr(std::min(equals + 1, field.size())));
+  }
+  return query_string(fields);
+}
+
 }  // namespace
 
 void sign(net::Request& request, const Credentials& credentials, std::string_view region,
@@ -57,6 +68,7 @@ void sign(net::Request& request, const Credentials& credentials, std::string_vie
   const std::string body_hash = sha256_in_hex(request.body);
 
   auto& headers = request.headers;
+  for (auto& [name, _] : headers) name = lower(name);
   headers.emplace_back("host", url->authority);
   headers.emplace_back("x-amz-content-sha256", body_hash);
   headers.emplace_back("x-amz-date", stamp);
@@ -70,8 +82,11 @@ void sign(net::Request& request, const Credentials& credentials, std::string_vie
     names += names.empty() ? name : ";" + name;
   }
 
-  const std::string canonical =
-      fmt::format("{}\n{}\n{}\n{}\n{}\n{}", request.method, url->path, url->query, lines, names, body_hash);
+  // Every service but S3 escapes the path a second time.
+  const bool is_s3 = service == "s3";
+  const std::string canonical = fmt::format(
+      "{}\n{}\n{}\n{}\n{}\n{}", request.method, is_s3 ? url->path : percent_encode(url->path, "/~"),
+      is_s3 ? url->query : canonical_query(url->query), lines, names, body_hash);
   const std::string scope = fmt::format("{}/{}/{}/aws4_request", stamp.substr(0, 8), region, service);
   std::string key = "AWS4" + credentials.secret;
   for (const std::string_view part : split(scope, '/')) key = hmac(key, part);

@@ -20,8 +20,7 @@ struct Credentials {
   bool operator==(const Credentials&) const = default;
 };
 
-/// Adds the headers of Signature Version 4, which cover the body. The URL must have a path and be in
-/// canonical form, and the headers' names in lower case.
+/// Adds the headers of Signature Version 4, which cover the body. A URL of S3 must be in canonical form.
 void sign(net::Request& request, const Credentials& credentials, std::string_view region,
           std::string_view service);
 

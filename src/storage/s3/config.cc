@@ -16,24 +16,6 @@ namespace {
 
 constexpr std::string_view kAwsDomain = ".amazonaws.com";
 
-/// Checks an endpoint and returns it as a URL. `secure` decides the scheme if the text has none.
-std::string endpoint_url(std::string text, bool secure) {
-  if (!text.contains("://")) text.insert(0, secure ? "https://" : "http://");
-  text.erase(text.find_last_not_of('/') + 1);
-  const bool is_web = text.starts_with("http://") || text.starts_with("https://");
-  if (!is_web || text.find_first_of("@?#\"' \t\r\n") != std::string::npos) {
-    fail(ErrorKind::usage,
-         "the endpoint '{}' must be http://HOST:PORT or https://HOST, with no user or query",
-         net::without_secrets(text));
-  }
-  return text;
-}
-
-std::string aws_server(std::string_view service, std::string_view region) {
-  return fmt::format("https://{}.{}{}{}", service, region, kAwsDomain,
-                     region.starts_with("cn-") ? ".cn" : "");
-}
-
 /// Returns the region that one of AWS's ordinary endpoints stands for, or an empty string for the global one.
 /// Returns nothing for any other endpoint.
 std::optional<std::string> region_of_aws_endpoint(std::string_view url) {
@@ -42,11 +24,6 @@ std::optional<std::string> region_of_aws_endpoint(std::string_view url) {
   url.remove_suffix(kAwsDomain.size());
   const std::string_view region = url.substr(std::min(kStart.size(), url.size()));
   return region.contains('.') ? std::nullopt : std::optional(std::string(region));
-}
-
-void require_region(const std::string& name) {
-  if (!is_plain_name(name))
-    fail(ErrorKind::usage, "'{}' is not the name of a region, such as eu-west-1", name);
 }
 
 void read_address(Config& config) {
@@ -150,6 +127,28 @@ bool is_ip_address(std::string_view host) {
 
 }  // namespace
 
+std::string endpoint_url(std::string text, bool secure) {
+  if (!text.contains("://")) text.insert(0, secure ? "https://" : "http://");
+  text.erase(text.find_last_not_of('/') + 1);
+  const bool is_web = text.starts_with("http://") || text.starts_with("https://");
+  if (!is_web || text.find_first_of("@?#\"' \t\r\n") != std::string::npos) {
+    fail(ErrorKind::usage,
+         "the endpoint '{}' must be http://HOST:PORT or https://HOST, with no user or query",
+         net::without_secrets(text));
+  }
+  return text;
+}
+
+std::string aws_server(std::string_view service, std::string_view region) {
+  return fmt::format("https://{}.{}{}{}", service, region, kAwsDomain,
+                     region.starts_with("cn-") ? ".cn" : "");
+}
+
+void require_region(const std::string& name) {
+  if (!is_plain_name(name))
+    fail(ErrorKind::usage, "'{}' is not the name of a region, such as eu-west-1", name);
+}
+
 Config::Config(std::string bucket_name, const Fields& granted, const Settings& hadoop)
     : bucket(std::move(bucket_name)),
       settings(settings_of_bucket(bucket, granted, hadoop)),
@@ -163,6 +162,7 @@ Config::Config(std::string bucket_name, const Fields& granted, const Settings& h
   read_token_service(*this);
   read_encryption(*this);
   read_access(*this);
+  signer = RemoteSigner::in(settings);
 }
 
 std::string Config::server() const { return endpoint.empty() ? aws_server("s3", region) : endpoint; }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "storage/s3/aws_credentials.h"
+#include "storage/s3/remote_signer.h"
 #include "storage/s3/settings.h"
 
 namespace dredge::s3 {
@@ -29,6 +30,8 @@ struct Config {
   net::Transport transport;
   aws::TokenService token_service;
 
+  /// If this is set, a catalog signs each request, and there are no credentials.
+  std::optional<RemoteSigner> signer;
   /// These two are left to `find_identity`, which may contact a server.
   aws::Credentials credentials;
   std::string credentials_source;
@@ -41,5 +44,11 @@ struct Config {
 
 /// Returns whether the name of a bucket or a region can go into a host name and a signature as it is.
 bool is_plain_name(std::string_view name);
+/// Throws Error(usage) unless the name could be a region's.
+void require_region(const std::string& name);
+/// Checks an endpoint and returns it as a URL. `secure` decides the scheme if the text has none.
+std::string endpoint_url(std::string text, bool secure);
+/// Returns the URL at which AWS itself offers a service in a region.
+std::string aws_server(std::string_view service, std::string_view region);
 
 }  // namespace dredge::s3

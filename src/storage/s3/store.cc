@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "storage/location.h"
 #include "storage/registry.h"
+#include "storage/s3/dynamodb.h"
 #include "storage/s3/folder_encryption.h"
 #include "storage/s3/requests.h"
 #include "storage/s3/settings.h"
@@ -61,7 +62,7 @@ void go_up(std::string& path) { path.resize(path.contains('/') ? path.rfind('/')
 class S3Store final : public Store {
  public:
   S3Store(net::Client& client, const Settings& conf)
-      : client_(client), shared_(client.connections().shared<SharedSettings>(conf.all(), conf)) {
+      : client_(client), conf_(conf), shared_(client.connections().shared<SharedSettings>(conf.all(), conf)) {
     for (const auto& [warehouse, encryption] : encryption_of_warehouses(conf)) {
       if (const auto address = parse(warehouse)) warehouse_encryption_.emplace(address->path(), encryption);
     }
@@ -124,6 +125,10 @@ class S3Store final : public Store {
     const Object file = file_at(location);
     shared_->check_once(file.account->config()->url(""), [&] { check_conditional_put(file); });
     return s3::put_if_absent(file, bytes);
+  }
+
+  std::shared_ptr<LockTable> lock_table(const std::string& /*location*/) override {
+    return dynamodb_lock_table(client_, conf_, shared_->hadoop());
   }
 
   void replace(const std::string& location, std::string_view bytes) override {
@@ -230,6 +235,7 @@ class S3Store final : public Store {
   }
 
   net::Client& client_;
+  Settings conf_;
   std::shared_ptr<SharedSettings> shared_;
   std::mutex mutex_;
   /// The grants are keyed by `bucket/key`. The empty prefix is always there.

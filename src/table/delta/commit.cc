@@ -147,7 +147,8 @@ class Attempt {
                                 {"numRemovedFiles", std::to_string(removed_.files)},
                                 {"numRemovedBytes", std::to_string(removed_.bytes)}};
     if (definition_.preserves_row_ids()) info["tags"]["delta.rowTracking.preserved"] = "true";
-    if (head_.unsafe_writers().applies()) info["tags"][kRivalsCheckedTag] = "true";
+    if (head_.unsafe_writers().vouches(head_.definition()->properties()))
+      info["tags"][kRivalsCheckedTag] = "true";
     return info;
   }
 
@@ -287,7 +288,8 @@ bool commit_change(Head& head, const Change& change, const std::function<bool()>
 
 void commit_creation(const Log& log, const Protocol& protocol, const Metadata& metadata) {
   const Settings properties(metadata.configuration, ErrorKind::usage);
-  const UnsafeWriters rivals(log);
+  const LockedCommits commits(log);
+  const UnsafeWriters rivals(log, commits);
   rivals.check_settings(properties);
   const Timestamp now = log.context().clock.now();
   Json info = commit_info(log.context(), "CREATE TABLE", now);
@@ -301,9 +303,10 @@ void commit_creation(const Log& log, const Protocol& protocol, const Metadata& m
                         {"configuration", metadata.configuration},
                         {"createdTime", to_millis(now)}});
   commit_with_retries(log.context(), log.root(), [&] {
-    if (log.list().newest_version() >= 0) refuse("{}: there is a table here already", log.root());
-    rivals.check_staged();
-    return log.store().commit(log.path(commit_name(0)), text);
+    if (log.list().newest_version() >= 0 || commits.finish(0))
+      refuse("{}: there is a table here already", log.root());
+    rivals.check_staged(properties);
+    return commits.commit(0, text);
   });
 }
 

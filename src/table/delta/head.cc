@@ -30,9 +30,11 @@ void Head::refresh() {
 void Head::refresh_for(Step step) {
   refresh();
   check_supported(step);
+  if (step == Step::vacuum) unsafe_writers_.check_unfinished(snapshot().version());
 }
 
 void Head::check_supported(Step step) {
+  if (commits_.finish(snapshot().version() + 1)) refresh();
   definition_->check_supported(step);
   if (step == Step::compact) unsafe_writers_.check(snapshot().version(), definition_->properties());
   if (step == Step::expire || step == Step::vacuum) confirm_commits();
@@ -46,9 +48,9 @@ CommitOutcome Head::commit(std::string_view actions) {
     damaged("{}: the log entry of this checksum is missing; restore the entry, or delete the checksum",
             checksum);
   }
-  unsafe_writers_.check_staged();
-  const CommitOutcome outcome = log_.store().commit(location, actions);
-  if (outcome == CommitOutcome::committed) own_commits_.record(location, actions);
+  unsafe_writers_.check_staged(definition_->properties());
+  const CommitOutcome outcome = commits_.commit(version, actions);
+  if (outcome == CommitOutcome::committed) own_commits_.record(location, actions, definition_->properties());
   return outcome;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "table/delta/definition.h"
+#include "table/delta/locked_commits.h"
 #include "table/delta/log.h"
 #include "table/delta/snapshot.h"
 #include "table/delta/unsafe_writers.h"
@@ -24,7 +25,8 @@ class Head {
   void refresh();
   /// Calls `refresh`, and then `check_supported`.
   void refresh_for(Step step);
-  /// Throws Error(refused) unless `step` can run on this version. `compact` stands for any commit. For a step
+  /// First finishes a commit that another writer has claimed in the lock table, and moves to it. Throws
+  /// Error(refused) unless `step` can run on this version. `compact` stands for any commit. For a step
   /// that deletes, it also calls `confirm_commits`.
   void check_supported(Step step);
   void load(const LogListing& listing, int64_t version);
@@ -62,7 +64,8 @@ class Head {
   std::optional<Snapshot> snapshot_;
   std::shared_ptr<const Definition> definition_;
   Stamp stamp_;
-  UnsafeWriters unsafe_writers_{log_};
+  LockedCommits commits_{log_};
+  UnsafeWriters unsafe_writers_{log_, commits_};
   mutable OwnCommits own_commits_{log_.context()};
   std::optional<Error> failure_;
 };

@@ -221,11 +221,7 @@ std::vector<std::string> Log::sidecars_of(const std::string& name) const {
 
 Json Log::read_optional_json(std::string_view name) const {
   const auto text = store().read_if_present(path(name));
-  try {
-    return text ? parse_json(*text) : Json();
-  } catch (const Error&) {
-    return {};
-  }
+  return text ? json_or_null(*text) : Json();
 }
 
 std::optional<Timestamp> Log::stated_time(int64_t version) const {

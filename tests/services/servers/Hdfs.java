@@ -12,6 +12,7 @@ import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.MiniDFSNNTopology;
+import org.apache.hadoop.security.UserGroupInformation;
 
 /**
  * Two name nodes and a data node. Each line of stdin is a file to answer in, a command and its arguments,
@@ -24,6 +25,7 @@ public class Hdfs {
   public static void main(String[] siteFiles) throws Exception {
     Configuration conf = new HdfsConfiguration();
     for (String file : siteFiles) conf.addResource(new Path(file));
+    UserGroupInformation.setConfiguration(conf);
     var service = new MiniDFSNNTopology.NSConf("ns");
     for (String node : conf.getStrings("dfs.ha.namenodes.ns")) {
       service.addNN(

@@ -176,7 +176,7 @@ public class RestCatalog {
     ObjectNode reply = JSON.valueToTree(handle(mount.catalog, exchange.getRequestMethod(), path, query, body));
     String delegation = exchange.getRequestHeaders().getFirst("X-Iceberg-Access-Delegation");
     boolean isCommit = exchange.getRequestMethod().equals("POST") && path.length == 6;
-    if (reply.has("metadata") && !isCommit && "vended-credentials".equals(delegation)) {
+    if (reply.has("metadata") && !isCommit && ("" + delegation).contains("vended-credentials")) {
       reply.setAll((ObjectNode) mount.vended);
     }
     return reply;

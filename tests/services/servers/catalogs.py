@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 from pyiceberg.catalog import Catalog
+from pyiceberg.catalog.glue import GlueCatalog
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.exceptions import CommitFailedException, ValidationException
 from pyiceberg.table import Table
 
+from servers.aws import Aws
 from servers.metastore import Metastore
 from servers.postgres import Postgres
 from servers.process import wait_until
@@ -42,9 +44,11 @@ class Site:
     folder: str  # Of the namespace.
     flags: list[str] = field(default_factory=list)
 
+    def arguments(self, command: str, *flags: object, table: str = "t") -> list[object]:
+        return [command, f"{self.space}.{table}", "--catalog", self.name, *self.flags, "--json", *flags]
+
     def run(self, command: str, *flags: object, table: str = "t", expect: Codes = OK) -> Run:
-        where = ("--catalog", self.name, *self.flags)
-        return dredge(command, f"{self.space}.{table}", *where, "--json", *flags, expect=expect)
+        return dredge(*self.arguments(command, *flags, table=table), expect=expect)
 
     def path(self, table: str = "t") -> Path:
         return Path(self.folder.removeprefix("file:")).resolve() / table
@@ -122,9 +126,17 @@ def proxied_rest_site(server: RestServer, proxy: Proxy, folder: Path) -> Site:
     return site
 
 
-def hive_site(metastore: Metastore) -> Site:
-    space = metastore.new_database()
-    return Site(metastore.catalog(), metastore.uri, space, f"{metastore.warehouse}/{space}.db")
+def hive_site(metastore: Metastore, warehouse: str = "") -> Site:
+    space = metastore.new_database(warehouse)
+    return Site(metastore.catalog(), metastore.uri, space, f"{warehouse or metastore.warehouse}/{space}.db")
+
+
+def glue_site(server: Aws, warehouse: str, storage: Mapping[str, str] | None = None) -> Site:
+    server.clear()
+    properties = {"warehouse": warehouse, **server.glue_properties(), **(storage or {})}
+    catalog = GlueCatalog("glue", **properties)
+    catalog.create_namespace("db")
+    return Site(catalog, "glue", "db", f"{warehouse}/db.db", conf(properties))
 
 
 @pytest.fixture

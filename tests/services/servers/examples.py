@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -22,7 +23,8 @@ from pyiceberg.exceptions import NamespaceAlreadyExistsError
 
 from judge.session import FORMATS, JARS, LOCAL_ONLY
 from servers import kafka, postgres
-from servers.catalogs import rest_site, sql_site, sqlite_site
+from servers.catalogs import glue_site, rest_site, sql_site, sqlite_site
+from servers.kerberos import REALM
 from servers.process import JDK, LOOPBACK
 from servers.rest import CREDENTIAL
 from servers.s3_delta import S3Delta
@@ -119,6 +121,8 @@ class Stage:
         yield "/etc/hadoop/conf", lambda: str(self._fixture("hdfs").conf_dir)
         yield "hdfs://ns/user/hive/warehouse", self._hdfs
         yield "thrift://metastore:9083", self._hive
+        yield "dredge@EXAMPLE.COM", self._kerberos
+        yield "--catalog glue", self._glue
         yield "https://catalog.example.com", self._rest
         yield "sqlite:////data/catalog.db", self._sqlite
         yield "postgresql://iceberg@db.example.com/lake", self._postgres
@@ -173,6 +177,22 @@ class Stage:
             self._fill_catalog(metastore.catalog(), name)
         return str(metastore.uri)
 
+    def _kerberos(self) -> str:
+        secured = self._fixture("logged_in")
+        self.env["KRB5CCNAME"] = secured.realm.env["KRB5CCNAME"]
+        catalog = secured.metastore.catalog()
+        catalog.create_namespace("db", {"location": f"file:{self.folder}/db"})
+        self._fill_catalog(catalog)
+        shutil.copy(secured.realm.add("dredge"), "dredge.keytab")
+        return f"dredge@{REALM}"
+
+    def _glue(self) -> None:
+        aws = self._fixture("aws")
+        site = glue_site(aws, f"file://{self.folder}")
+        assert site.catalog
+        self._fill_catalog(site.catalog)
+        self.env["AWS_ENDPOINT_URL_GLUE"] = aws.endpoint
+
     def _rest(self) -> str:
         site = rest_site(self._fixture("rest"), self.folder)
         assert site.catalog
@@ -208,7 +228,8 @@ class Stage:
         return str(broker.brokers)
 
     def _secured_kafka(self) -> str:
-        self.replacements |= {"SASL_SSL": "SASL_PLAINTEXT", "  secret": f"  {kafka.PASSWORD}"}
+        self.replacements["  secret"] = f"  {kafka.PASSWORD}"
+        self.env["SSL_CERT_FILE"] = str(self._fixture("kafka").certificate)
         return str(self._fixture("kafka").secured_brokers)
 
     def _spark(self) -> None:

@@ -57,21 +57,27 @@ class Hdfs:
 
     dialogue: Dialogue
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, host: str, kerberos: Mapping[str, str]) -> None:
         self.rpc_ports = [free_port(), free_port()]
         self.http_ports = [free_port(), free_port()]
         self.active = 0
         # What a client needs to reach hdfs://ns/.
-        self.settings = dict(_CLIENT)
+        self.settings = {**_CLIENT, **kerberos}
+        self._core = {
+            "fs.defaultFS": "hdfs://ns",
+            **{k: v for k, v in kerberos.items() if k.startswith("hadoop.")},
+        }
+        if kerberos:
+            self._core["hadoop.security.authentication"] = "kerberos"
         for node in range(2):
-            self.settings[f"dfs.namenode.rpc-address.ns.nn{node}"] = f"{LOOPBACK}:{self.rpc_ports[node]}"
-            self.settings[f"dfs.namenode.http-address.ns.nn{node}"] = f"{LOOPBACK}:{self.http_ports[node]}"
+            self.settings[f"dfs.namenode.rpc-address.ns.nn{node}"] = f"{host}:{self.rpc_ports[node]}"
+            self.settings[f"dfs.namenode.http-address.ns.nn{node}"] = f"{host}:{self.http_ports[node]}"
         self.conf_dir = folder / "conf"
         self.env = self.write_conf(self.conf_dir)
 
     def write_conf(self, folder: Path, changes: Mapping[str, str] | None = None) -> dict[str, str]:
         """Gives the environment that names the folder."""
-        write_site(folder / "core-site.xml", {"fs.defaultFS": "hdfs://ns"})
+        write_site(folder / "core-site.xml", self._core)
         write_site(folder / "hdfs-site.xml", {**self.settings, **(changes or {})})
         return {"HADOOP_CONF_DIR": str(folder)}
 
@@ -112,14 +118,19 @@ class Hdfs:
 
 
 @contextmanager
-def running_hdfs(folder: Path) -> Iterator[Hdfs]:
-    cluster = Hdfs(folder)
+def running_hdfs(
+    folder: Path,
+    host: str = LOOPBACK,
+    kerberos: Mapping[str, str] | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Iterator[Hdfs]:
+    cluster = Hdfs(folder, host, kerberos or {})
     sites = [*cluster.conf_dir.iterdir(), write_site(folder / "server-site.xml", _SERVER)]
     source = Path(__file__).with_name("Hdfs.java")
     # WebHDFS's Jersey defines classes by reflection.
     options = ["--add-opens=java.base/java.lang=ALL-UNNAMED", f"-Djava.io.tmpdir={folder}"]
     command = java(source, jars("hdfs"), *sites, options=options)
-    with running(command, folder / "hdfs.log", {"LC_ALL": "C.UTF-8"}) as process:
+    with running(command, folder / "hdfs.log", {"LC_ALL": "C.UTF-8", **(env or {})}) as process:
         cluster.dialogue = Dialogue(process)
         cluster.command("mkdir", "/tests", "nobody", "777")
         yield cluster

@@ -14,6 +14,7 @@ from confluent_kafka import KafkaException, Producer, TopicCollection, TopicPart
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
 from servers.process import JDK, LOOPBACK, free_port, is_listening, jars, running, wait_until
+from servers.tls import certificate
 
 USER, PASSWORD = "dredge", "only-for-the-tests"
 _SECONDS = 300
@@ -23,10 +24,12 @@ process.roles=broker,controller
 node.id=1
 controller.quorum.voters=1@{host}:{controller}
 controller.listener.names=CONTROLLER
-listeners=PLAINTEXT://{host}:{plain},SASL_PLAINTEXT://{host}:{secured},CONTROLLER://{host}:{controller}
-listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT
+listeners=PLAINTEXT://{host}:{plain},SASL_SSL://{host}:{secured},CONTROLLER://{host}:{controller}
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
 sasl.enabled.mechanisms=PLAIN
-listener.name.sasl_plaintext.plain.sasl.jaas.config=\
+ssl.keystore.type=PEM
+ssl.keystore.location={key_store}
+listener.name.sasl_ssl.plain.sasl.jaas.config=\
 org.apache.kafka.common.security.plain.PlainLoginModule required user_{user}="{password}";
 log.dirs={folder}
 auto.create.topics.enable=false
@@ -42,8 +45,9 @@ transaction.state.log.replication.factor=1
 @dataclass(frozen=True)
 class Kafka:
     brokers: str
-    # SASL/PLAIN, for USER.
+    # SASL/PLAIN for USER, over TLS with this certificate.
     secured_brokers: str
+    certificate: Path
 
     def _settings(self) -> dict[str, object]:
         return {"bootstrap.servers": self.brokers, "enable.metrics.push": False, "log_level": 0}
@@ -116,9 +120,13 @@ class Kafka:
 @contextmanager
 def running_kafka(folder: Path) -> Iterator[Kafka]:
     ports = {name: free_port() for name in ("plain", "secured", "controller")}
-    properties = folder / "server.properties"
+    properties, key_store = folder / "server.properties", folder / "key-store.pem"
+    public, private = certificate(folder, "kafka")
+    key_store.write_text(private.read_text() + public.read_text())
     properties.write_text(
-        _PROPERTIES.format(host=LOOPBACK, user=USER, password=PASSWORD, folder=folder / "data", **ports)
+        _PROPERTIES.format(
+            host=LOOPBACK, user=USER, password=PASSWORD, folder=folder / "data", key_store=key_store, **ports
+        )
     )
     options = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m", "-Djava.net.preferIPv4Stack=true"]
     java = [JDK / "bin/java", *options, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", jars("kafka")]
@@ -134,7 +142,7 @@ def running_kafka(folder: Path) -> Iterator[Kafka]:
     assert formatted.returncode == 0, formatted.stdout + formatted.stderr
     with running([*java, "kafka.Kafka", properties], folder / "kafka.log") as process:
         process.wait_until(lambda: is_listening(ports["plain"]) and is_listening(ports["secured"]), "Kafka")
-        yield Kafka(f"{LOOPBACK}:{ports['plain']}", f"{LOOPBACK}:{ports['secured']}")
+        yield Kafka(f"{LOOPBACK}:{ports['plain']}", f"{LOOPBACK}:{ports['secured']}", public)
 
 
 @pytest.fixture(scope="session")

@@ -21,6 +21,7 @@ from servers.hdfs import write_site
 from servers.process import LOOPBACK, free_port, is_listening, jars, java, running, wait_until
 
 SPARK_JARS = Path(pyspark.__file__).parent / "jars"
+PROTECTIONS = ("authentication", "integrity", "privacy")
 
 _SETTINGS = {
     "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
@@ -57,13 +58,15 @@ class _Client(Client):
 class Metastore:
     warehouse: str
     port: int = field(default_factory=free_port)
-    # Only Hive 2.3 serves these two.
+    # Only Hive 2.3 serves these. Without Kerberos, the ports for SASL turn everybody down.
     framed_port: int = field(default_factory=free_port)
-    sasl_port: int = field(default_factory=free_port)
+    sasl_ports: dict[str, int] = field(default_factory=lambda: {name: free_port() for name in PROTECTIONS})
+    has_kerberos: bool = False
 
     @property
     def uri(self) -> str:
-        return f"thrift://{LOOPBACK}:{self.port}"
+        """For the programs under test. The tests' own clients always use the plain port."""
+        return f"thrift://{LOOPBACK}:{self.sasl_ports['authentication'] if self.has_kerberos else self.port}"
 
     def client(self) -> _Client:
         """The bare Thrift interface, for a `with` block."""
@@ -72,12 +75,17 @@ class Metastore:
         return _Client(TBinaryProtocol(transport))
 
     def catalog(self, **properties: str) -> HiveCatalog:
-        return HiveCatalog("hive", **{"uri": self.uri, "hive.hive2-compatible": "true", **properties})
+        return HiveCatalog(
+            "hive",
+            **{"uri": f"thrift://{LOOPBACK}:{self.port}", "hive.hive2-compatible": "true", **properties},
+        )
 
-    def new_database(self) -> str:
+    def new_database(self, warehouse: str = "") -> str:
         name = f"db_{uuid.uuid4().hex[:8]}"
         with self.client() as client:
-            client.create_database(ttypes.Database(name=name, locationUri=f"{self.warehouse}/{name}.db"))
+            client.create_database(
+                ttypes.Database(name=name, locationUri=f"{warehouse or self.warehouse}/{name}.db")
+            )
         return name
 
     def entry(self, name: str) -> ttypes.Table:
@@ -148,7 +156,12 @@ def _make_tables(metastore: Metastore) -> None:
 
 @contextmanager
 def _started(
-    metastore: Metastore, folder: Path, source: str, class_path: Sequence[object], settings: Mapping[str, str]
+    metastore: Metastore,
+    folder: Path,
+    source: str,
+    class_path: Sequence[object],
+    settings: Mapping[str, str],
+    env: Mapping[str, str] | None = None,
 ) -> Iterator[Metastore]:
     write_site(
         folder / "conf/hive-site.xml", {**settings, "hive.metastore.warehouse.dir": metastore.warehouse}
@@ -156,9 +169,9 @@ def _started(
     command = java(
         Path(__file__).with_name(source),
         os.pathsep.join(map(str, (folder / "conf", *class_path))),
-        *(metastore.port, metastore.framed_port, metastore.sasl_port),
+        *(metastore.port, metastore.framed_port, *metastore.sasl_ports.values()),
     )
-    with running(command, folder / "metastore.log") as process:
+    with running(command, folder / "metastore.log", env) as process:
         process.wait_until(lambda: is_listening(metastore.port), "metastore")
         _make_tables(metastore)
         yield metastore
@@ -166,11 +179,16 @@ def _started(
 
 @contextmanager
 def running_metastore(
-    folder: Path, warehouse: str | None = None, hadoop_conf: Path | None = None
+    folder: Path,
+    warehouse: str | None = None,
+    hadoop_conf: Path | None = None,
+    kerberos: Mapping[str, str] | None = None,
+    env: Mapping[str, str] | None = None,
 ) -> Iterator[Metastore]:
     """Hive 2.3, from pyspark's jars. A warehouse on HDFS needs that cluster's `hadoop_conf` folder."""
-    metastore = Metastore(warehouse or f"file:{folder}/warehouse")
-    with _started(metastore, folder, "Metastore.java", (hadoop_conf or folder, SPARK_JARS / "*"), _SETTINGS):
+    metastore = Metastore(warehouse or f"file:{folder}/warehouse", has_kerberos=bool(kerberos))
+    class_path = (hadoop_conf or folder, SPARK_JARS / "*")
+    with _started(metastore, folder, "Metastore.java", class_path, {**_SETTINGS, **(kerberos or {})}, env):
         yield metastore
 
 

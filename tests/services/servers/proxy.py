@@ -1,5 +1,6 @@
 """An HTTP proxy in front of one of our servers, which records requests and injects faults."""
 
+import json
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -56,6 +57,17 @@ def drop_reply(request: Request, forward: Forward) -> None:
     forward(request)
 
 
+def adding(fields: dict[str, object]) -> Fault:
+    """Lays these over the server's JSON reply."""
+
+    def fault(request: Request, forward: Forward) -> Reply | None:
+        reply = forward(request)
+        assert reply
+        return replace(reply, body=json.dumps(json.loads(reply.body) | fields).encode())
+
+    return fault
+
+
 def strip_header(name: str) -> Fault:
     return lambda request, forward: forward(
         replace(request, headers={k: v for k, v in request.headers.items() if k != name.lower()})
@@ -75,8 +87,8 @@ class Proxy(ThreadingHTTPServer):
 
     request_queue_size = 512
 
-    def __init__(self, server_port: int) -> None:
-        super().__init__((LOOPBACK, 0), _Handler)
+    def __init__(self, server_port: int, port: int = 0) -> None:
+        super().__init__((LOOPBACK, port), _Handler)
         self.behind = server_port
         self.port = self.server_address[1]
         self.url = f"http://{LOOPBACK}:{self.port}"
