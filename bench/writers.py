@@ -45,7 +45,7 @@ def by_delta_rs(rows: pa.Table, rows_per_file: int, table: Table, _: Spark) -> N
 def by_pyiceberg(rows: pa.Table, rows_per_file: int, table: Table, _: Spark) -> None:
     created = IcebergTable.create(table.root, rows.schema)
     for first in range(0, len(rows), rows_per_file):
-        created.append(rows.slice(first, rows_per_file))
+        created.open().append(rows.slice(first, rows_per_file))
 
 
 def by_flink(rows: pa.Table, rows_per_file: int, table: Table, _: Spark) -> None:
