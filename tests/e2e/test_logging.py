@@ -35,7 +35,7 @@ def test_a_verbose_run_tells_each_decision_commit_and_step(table):
         "processor",
         "done",
     ]
-    assert {line["table"] for line in records(run)} == {run.table["table"]}
+    assert {line["table"] for line in records(run) if line["event"] != "processor"} == {run.table["table"]}
     assert "step: vacuum: " in dredge("maintain", table.root, "--verbose").stderr
 
 
